@@ -1,0 +1,24 @@
+import type { Dialect, Query } from './query.js';
+
+/** The seam between storage logic and a driver. Every failure of the database leaves it as a `TurnkeepError`. */
+export interface Database {
+  readonly dialect: Dialect;
+  /** Runs `work` on one snapshot, which holds every acknowledged write. */
+  read<T>(work: () => Query<T>): Promise<T>;
+  /**
+   * Runs `work` as one transaction and resolves once it is on disk. If `work` throws, nothing is stored.
+   * It may be run again after a deadlock, so it must have no effect outside the database.
+   * PostgreSQL runs it at READ COMMITTED: lock what you read with `forUpdate`.
+   */
+  write<T>(work: () => Query<T>): Promise<T>;
+  /** Tells listeners, in other processes too where the database can, that `topic` changed. Call it after the commit. */
+  notify(topic: string): void;
+  /** A hint to look again, which may be lost or repeated: poll as well. Returns the function that stops listening. */
+  listen(topic: string, wake: () => void): () => void;
+  /** Removes deleted content from the database's files, as far as the database allows. */
+  scrub(): Promise<void>;
+  /** What the database's own integrity check finds wrong. */
+  check(): Promise<string[]>;
+  /** Waits for transactions in flight. Later calls fail with `CLOSED`. */
+  close(): Promise<void>;
+}

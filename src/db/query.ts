@@ -1,0 +1,105 @@
+/**
+ * Storage logic is written once, as generators that yield statements. SQLite runs one to its end synchronously and
+ * PostgreSQL awaits each answer. A generator cannot `await`, so no transaction can span a model call or let another
+ * caller in.
+ */
+export type Query<T> = Generator<Request, T, unknown>;
+
+export type Dialect = 'sqlite' | 'postgres';
+
+/** Integers come back as numbers and blobs as `Uint8Array` on both databases. Flags are stored as 0 or 1. */
+export type Value = string | number | null | Uint8Array;
+
+/** A piece of SQL. What is interpolated into it is a bound parameter, unless it is itself a `Sql`. */
+export class Sql {
+  constructor(
+    readonly strings: readonly string[],
+    readonly values: readonly Part[],
+  ) {}
+}
+
+/** SQL that differs between the databases. */
+export class Either {
+  constructor(
+    readonly sqlite: Sql,
+    readonly postgres: Sql,
+  ) {}
+}
+
+export type Part = Value | Sql | Either;
+
+/** What a query asks of its driver. With `want: 'nothing'` the driver may send on without waiting for the answer. */
+export interface Request {
+  statement: Sql;
+  want: 'rows' | 'count' | 'nothing';
+}
+
+export function sql(strings: readonly string[], ...values: Part[]): Sql {
+  return new Sql(strings, values);
+}
+
+export function* all<Row>(strings: readonly string[], ...values: Part[]): Query<Row[]> {
+  return (yield { statement: new Sql(strings, values), want: 'rows' }) as Row[];
+}
+
+/** The first row, if there is one. */
+export function* one<Row>(strings: readonly string[], ...values: Part[]): Query<Row | undefined> {
+  return ((yield { statement: new Sql(strings, values), want: 'rows' }) as Row[])[0];
+}
+
+/** The row of a statement that always returns one, such as an aggregate or an `insert … returning`. */
+export function* only<Row>(strings: readonly string[], ...values: Part[]): Query<Row> {
+  return (yield* one<Row>(strings, ...values)) as Row;
+}
+
+/** How many rows the statement changed. */
+export function* changed(strings: readonly string[], ...values: Part[]): Query<number> {
+  return (yield { statement: new Sql(strings, values), want: 'count' }) as number;
+}
+
+/** A statement whose answer is not needed. Its failure fails the transaction and cannot be caught inside it. */
+export function* run(strings: readonly string[], ...values: Part[]): Query<void> {
+  yield { statement: new Sql(strings, values), want: 'nothing' };
+}
+
+/** Trusted text, such as a table's name. Never a caller's input. */
+export function raw(text: string): Sql {
+  return new Sql([text], []);
+}
+
+export const nothing = raw('');
+
+export function either(variants: Record<Dialect, Sql>): Either {
+  return new Either(variants.sqlite, variants.postgres);
+}
+
+export function join(parts: readonly Part[], separator = ', '): Sql {
+  return new Sql(['', ...parts.map((_, index) => (index < parts.length - 1 ? separator : ''))], parts);
+}
+
+/** The rows of a multi-row `insert … values`. */
+export function tuples(rows: readonly (readonly Part[])[]): Sql {
+  return join(rows.map((row) => sql`(${join(row)})`));
+}
+
+/** `column ${among(values)}`: one statement and one parameter, whatever the length of the list. */
+export function among(values: readonly number[] | readonly string[]): Either {
+  const list = JSON.stringify(values);
+  const type = raw(typeof values[0] === 'string' ? 'text' : 'bigint');
+  // An empty list has no type to cast to, so PostgreSQL infers it from the column.
+  const postgres =
+    values.length === 0 ? raw("= any('{}')") : sql`= any(array(select json_array_elements_text(${list}::json)::${type}))`;
+  return either({ sqlite: sql`in (select value from json_each(${list}))`, postgres });
+}
+
+/** Locks the selected rows until commit. SQLite has one writer, which holds everything. */
+export const forUpdate = either({ sqlite: nothing, postgres: raw('for update') });
+export const skipLocked = either({ sqlite: nothing, postgres: raw('for update skip locked') });
+
+export function greatest(a: Part, b: Part): Either {
+  return either({ sqlite: sql`max(${a}, ${b})`, postgres: sql`greatest(${a}, ${b})` });
+}
+
+export function least(a: Part, b: Part): Either {
+  return either({ sqlite: sql`min(${a}, ${b})`, postgres: sql`least(${a}, ${b})` });
+}
