@@ -1,0 +1,91 @@
+// Content that is a string or a list of parts, as it is in every format.
+import type { MessageFormat, Outline } from '../format.js';
+import { type Fields, fieldsOf, isFields, listOf, mapList, NONE, stringOf, withField } from './fields.js';
+import { type Change, mapStrings } from './json.js';
+import { readableText } from './measure.js';
+import { isTextDocument, mediaOf } from './media.js';
+
+export const ERASED = '[erased]';
+
+/** The value that Gemini documents for a function call whose own signature cannot be sent. */
+export const NO_SIGNATURE = 'skip_thought_signature_validator';
+
+/** The outlines of messages without calls or results. */
+export const PLAIN = {
+  system: { role: 'system', calls: NONE, results: NONE },
+  user: { role: 'user', calls: NONE, results: NONE },
+  assistant: { role: 'assistant', calls: NONE, results: NONE },
+} as const satisfies Record<string, Outline>;
+
+export function isSystem(message: Fields): boolean {
+  return message.role === 'system' || message.role === 'developer';
+}
+
+export function plainOutline(message: Fields): Outline {
+  if (isSystem(message)) return PLAIN.system;
+  return message.role === 'assistant' || message.role === 'model' ? PLAIN.assistant : PLAIN.user;
+}
+
+export function textPart(text: string): Fields {
+  return { type: 'text', text };
+}
+
+export function partsOf(content: unknown): readonly Fields[] {
+  return typeof content === 'string' ? [textPart(content)] : listOf(content);
+}
+
+export function isBlank(text: unknown): boolean {
+  return typeof text === 'string' && !/\S/.test(text);
+}
+
+export function lines(texts: readonly (string | undefined)[]): string {
+  return texts.filter(Boolean).join('\n');
+}
+
+/** What a reader would take from a string, a part or a list of parts. */
+export function wordsOf(content: unknown): string {
+  if (Array.isArray(content)) return lines(content.map(wordsOf));
+  return stringOf(fieldsOf(content).text) ?? readableText(content);
+}
+
+/** One pass over what a message shows. Each format says once where that is, and so gets `mapText` and `withoutMedia`. */
+export interface Editor {
+  text: Change;
+  /** Missing when media stay. */
+  media?: (kind: string) => string;
+}
+
+export function editing(
+  edit: (message: Fields, editor: Editor) => Fields,
+): Pick<MessageFormat<Fields>, 'mapText' | 'withoutMedia'> {
+  return {
+    mapText: (message, change) => edit(message, { text: change }),
+    withoutMedia: (message, describe) => edit(message, { text: (text) => text, media: describe }),
+  };
+}
+
+/** Edits a string, a part or a list of parts. `asText` makes the part that takes the place of a medium. */
+export function editContent(content: unknown, editor: Editor, asText = textPart): unknown {
+  if (typeof content === 'string') return editor.text(content);
+  if (Array.isArray(content)) return mapList(content, (part) => editContent(part, editor, asText));
+  return isFields(content) ? editPart(content, editor, asText) : content;
+}
+
+export function editField(owner: Fields, key: string, editor: Editor, asText = textPart): Fields {
+  return withField(owner, key, editContent(owner[key], editor, asText));
+}
+
+export function editPart(part: Fields, editor: Editor, asText = textPart): Fields {
+  const media = mediaOf(part);
+  if (media) return editor.media ? asText(editor.media(media.kind)) : part;
+  if (isTextDocument(part)) {
+    const source = fieldsOf(part.source);
+    return withField(part, 'source', editField(source, source.type === 'text' ? 'data' : 'content', editor));
+  }
+  return ['text', 'refusal', 'content'].reduce((edited, key) => editField(edited, key, editor, asText), part);
+}
+
+/** Edits the strings in the structured input under `key`. */
+export function editInput(owner: Fields, key: string, editor: Editor, keep?: RegExp): Fields {
+  return withField(owner, key, mapStrings(owner[key], editor.text, keep));
+}
