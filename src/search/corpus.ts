@@ -1,0 +1,82 @@
+import { tellsTime } from './dates.js';
+import { countTerms, isStopTerm } from './terms.js';
+
+/** The text of an event or a memory, with what else is known of it. */
+export interface Passage {
+  /** For a memory, its id. */
+  seq: number;
+  at: number;
+  author: string;
+  byUser: boolean;
+  text: string;
+}
+
+/** All that ranking knows of a passage besides its terms. */
+export interface Document extends Omit<Passage, 'text'> {
+  /** In terms, stop words aside. */
+  length: number;
+  /** It ends in a question, so the next passage is likely its answer. */
+  asks: boolean;
+  tellsTime: boolean;
+}
+
+/** Pairs, flattened: the index of a document in its block, and how often the term occurs in it. */
+export type Postings = number[];
+
+/** Consecutive passages of one session, inverted. Read from the database, it holds only the terms asked for. */
+export interface Block {
+  documents: Document[];
+  postings: Map<string, Postings>;
+}
+
+/** A session's blocks in order. A memory is a thread of its own, with no session. */
+export interface Thread {
+  session?: number;
+  blocks: Block[];
+}
+
+export function blockOf(passages: readonly Passage[]): Block {
+  const postings = new Map<string, Postings>();
+  const documents = passages.map(({ seq, at, author, byUser, text }, index) => {
+    let length = 0;
+    for (const [term, count] of countTerms(text)) {
+      const list = postings.get(term);
+      if (list) list.push(index, count);
+      else postings.set(term, [index, count]);
+      if (!isStopTerm(term)) length += count;
+    }
+    return { seq, at, author, byUser, length, asks: /[?？]/.test(text.slice(-100)), tellsTime: tellsTime(text) };
+  });
+  return { documents, postings };
+}
+
+/** Threads laid end to end, so that a document's neighbours are beside it. */
+export interface Corpus {
+  documents: Document[];
+  /** For each document, the index of its thread. */
+  threadOf: Uint32Array;
+  threads: readonly Thread[];
+  postings: Map<string, Postings>;
+}
+
+export function corpusOf(threads: readonly Thread[], terms: readonly string[]): Corpus {
+  const size = threads.flatMap(({ blocks }) => blocks).reduce((sum, block) => sum + block.documents.length, 0);
+  const documents: Document[] = [];
+  const threadOf = new Uint32Array(size);
+  const postings = new Map<string, Postings>(terms.map((term) => [term, []]));
+  for (const [index, { blocks }] of threads.entries()) {
+    for (const block of blocks) {
+      const offset = documents.length;
+      for (const [term, list] of postings) {
+        eachPosting(block.postings.get(term) ?? [], (document, count) => list.push(offset + document, count));
+      }
+      documents.push(...block.documents);
+      threadOf.fill(index, offset, documents.length);
+    }
+  }
+  return { documents, threadOf, threads, postings };
+}
+
+export function eachPosting(postings: Postings, visit: (document: number, count: number) => void): void {
+  for (let index = 0; index < postings.length; index += 2) visit(postings[index] ?? 0, postings[index + 1] ?? 0);
+}

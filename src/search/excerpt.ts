@@ -1,0 +1,54 @@
+import { tokensOf } from './terms.js';
+
+const MAX_CHARACTERS = 1000;
+
+interface Match {
+  start: number;
+  term: string;
+}
+
+/** `text` itself if it is short, else the stretch that holds the most telling terms, with `…` where it was cut. */
+export function excerptOf(text: string, terms: readonly string[]): string {
+  if (text.length <= MAX_CHARACTERS) return text;
+  const room = MAX_CHARACTERS - 2;
+  const margin = MAX_CHARACTERS / 5;
+  const focus = densest(matchesIn(text, new Set(terms)), room - 2 * margin);
+  const start = Math.max(0, Math.min(focus - margin, text.length - room));
+  const end = start + room;
+  const stretch = text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
+  return `${start > 0 ? '…' : ''}${stretch}${end < text.length ? '…' : ''}`;
+}
+
+function matchesIn(text: string, wanted: Set<string>): Match[] {
+  const matches: Match[] = [];
+  for (const { start, word, terms } of tokensOf(text)) {
+    for (const term of terms) {
+      // A run of Chinese or Japanese is one long token, so the place inside it matters.
+      if (wanted.has(term)) matches.push({ start: start + Math.max(0, word.indexOf(term)), term });
+    }
+  }
+  return matches.sort((a, b) => a.start - b.start);
+}
+
+/** The start of the best window of `width`: each different term in it counts, the more the rarer it is in the text. */
+function densest(matches: readonly Match[], width: number): number {
+  const totals = new Map<string, number>();
+  for (const { term } of matches) totals.set(term, (totals.get(term) ?? 0) + 1);
+  const worth = (term: string) => 1 + 1 / (totals.get(term) ?? 1);
+
+  const inside = new Map<string, number>();
+  let best = { start: 0, score: 0 };
+  let score = 0;
+  let next = 0;
+  const count = (term: string, change: 1 | -1) => {
+    const before = inside.get(term) ?? 0;
+    inside.set(term, before + change);
+    if (before === 0 || before + change === 0) score += change * worth(term);
+  };
+  for (const { start, term } of matches) {
+    for (let match = matches[next]; match && match.start < start + width; match = matches[++next]) count(match.term, 1);
+    if (score > best.score + 1e-9) best = { start, score };
+    count(term, -1);
+  }
+  return best.start;
+}

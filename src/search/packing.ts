@@ -1,0 +1,123 @@
+import { ByteReader, ByteWriter } from './bytes.js';
+import { type Document, eachPosting, type Postings } from './corpus.js';
+
+/**
+ * A block's terms are spread by hash over 1, 2, 4, … shards, so that a search reads one small row per term and block.
+ * Shards are numbered like the nodes of a binary heap (1; 2 and 3; 4 to 7; …). A term is thus in one of a few known
+ * shards whatever the size of the block, and one statement fetches it from all of a user's blocks.
+ */
+const MAX_DEPTH = 10;
+/** Large enough to outweigh a row's own cost, and small enough for PostgreSQL to keep in line. */
+const SHARD_BYTES = 1400;
+
+const BY_USER = 1;
+const ASKS = 2;
+const TELLS_TIME = 4;
+const FLAG_VALUES = 8;
+
+/** FNV-1a, with its high bits folded into the low ones that pick the shard. */
+function hashOf(term: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < term.length; index++) hash = Math.imul(hash ^ term.charCodeAt(index), 0x01000193);
+  return (hash ^ (hash >>> 16)) >>> 0;
+}
+
+function shardAt(depth: number, hash: number): number {
+  return 2 ** depth + (hash % 2 ** depth);
+}
+
+/** Every shard in which a block may keep `term`. */
+export function shardsOf(term: string): number[] {
+  const hash = hashOf(term);
+  return Array.from({ length: MAX_DEPTH + 1 }, (_, depth) => shardAt(depth, hash));
+}
+
+export function packPostings(postings: Map<string, Postings>): Map<number, Uint8Array> {
+  const entries = [...postings].map(([term, list]) => ({ term, name: Buffer.from(term), list: packList(list) }));
+  const bytes = entries.reduce((sum, { name, list }) => sum + name.length + list.length + 2, 0);
+  const depth = Math.min(MAX_DEPTH, Math.max(0, Math.ceil(Math.log2(bytes / SHARD_BYTES))));
+  const shards = new Map<number, ByteWriter>();
+  for (const { term, name, list } of entries) {
+    const shard = shardAt(depth, hashOf(term));
+    const writer = shards.get(shard) ?? new ByteWriter();
+    shards.set(shard, writer);
+    writer.chunk(name);
+    writer.chunk(list);
+  }
+  return new Map([...shards].map(([shard, writer]) => [shard, writer.finish()]));
+}
+
+/** The postings in a shard of the term with this UTF-8 `name`. */
+export function unpackPostings(shard: Uint8Array, name: Uint8Array): Postings | undefined {
+  for (const reader = new ByteReader(shard); !reader.done; reader.skipChunk()) {
+    if (reader.chunkIs(name)) return unpackList(reader.chunk());
+  }
+  return undefined;
+}
+
+/** Gaps between documents, doubled; an odd one is followed by a count other than 1. */
+function packList(postings: Postings): Uint8Array {
+  const writer = new ByteWriter();
+  let previous = 0;
+  eachPosting(postings, (document, count) => {
+    writer.number((document - previous) * 2 + (count > 1 ? 1 : 0));
+    if (count > 1) writer.number(count);
+    previous = document;
+  });
+  return writer.finish();
+}
+
+function unpackList(bytes: Uint8Array): Postings {
+  const postings: Postings = [];
+  let document = 0;
+  for (const reader = new ByteReader(bytes); !reader.done; ) {
+    const gap = reader.number();
+    document += gap >>> 1;
+    postings.push(document, gap & 1 ? reader.number() : 1);
+  }
+  return postings;
+}
+
+/** The authors, then each document as its difference from the one before. */
+export function packDocuments(documents: readonly Document[]): Uint8Array {
+  const writer = new ByteWriter();
+  const authors = [...new Set(documents.map(({ author }) => author))];
+  writer.number(authors.length);
+  for (const author of authors) writer.chunk(Buffer.from(author));
+  let previous = { seq: 0, at: 0 };
+  for (const document of documents) {
+    const { seq, at, author, length, byUser, asks, tellsTime } = document;
+    const flags = (byUser ? BY_USER : 0) | (asks ? ASKS : 0) | (tellsTime ? TELLS_TIME : 0);
+    writer.number(seq - previous.seq);
+    writer.number(Math.abs(at - previous.at));
+    writer.number((authors.indexOf(author) * FLAG_VALUES + flags) * 2 + (at < previous.at ? 1 : 0));
+    writer.number(length);
+    previous = document;
+  }
+  return writer.finish();
+}
+
+export function unpackDocuments(bytes: Uint8Array): Document[] {
+  const reader = new ByteReader(bytes);
+  const authors = Array.from({ length: reader.number() }, () => Buffer.from(reader.chunk()).toString());
+  const documents: Document[] = [];
+  let seq = 0;
+  let at = 0;
+  while (!reader.done) {
+    seq += reader.number();
+    const interval = reader.number();
+    const bits = reader.number();
+    const flags = bits >>> 1;
+    at += bits & 1 ? -interval : interval;
+    documents.push({
+      seq,
+      at,
+      author: authors[Math.floor(flags / FLAG_VALUES)] ?? '',
+      byUser: (flags & BY_USER) > 0,
+      length: reader.number(),
+      asks: (flags & ASKS) > 0,
+      tellsTime: (flags & TELLS_TIME) > 0,
+    });
+  }
+  return documents;
+}

@@ -1,0 +1,62 @@
+import { isStopWord, rootOf } from './english.js';
+
+/** Scripts in which spaces do not mark words. */
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ーｰﾞﾟ\u3099\u309a]`;
+// Every repetition is bounded, so a megabyte without a space is many short tokens and not one huge term.
+const LETTERS = String.raw`[[[\p{L}\p{N}\p{M}]--\p{Variation_Selector}]--${UNSPACED}]{1,128}`;
+const TOKEN = new RegExp(
+  String.raw`(${UNSPACED}{1,1024})|${LETTERS}(?:[\-_.\/\\:@'’]{1,3}${LETTERS}){0,16}|\p{Extended_Pictographic}`,
+  'gv',
+);
+const CONTRACTION = /['’](?:s|d|m|ll|re|ve)$|^\p{L}+n['’]t$/iu;
+const CONNECTOR = /[-_./\\:@'’]+/;
+const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\p{N}+$)|(?<=^\p{N}+)(?=\p{L}+$)/u;
+
+/** Marks a stop word's term. They are indexed, but count only in a query that has nothing else. */
+const STOP = ' ';
+
+/** Folds case, width, ligatures and the accents of European scripts. */
+function fold(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text.toLowerCase();
+  const plain = text.normalize('NFKD').replace(/[\u0300-\u036f]/g, '');
+  return plain.normalize('NFC').toLowerCase().replaceAll('ß', 'ss').replaceAll('ς', 'σ').replaceAll('’', "'");
+}
+
+function termOf(word: string): string {
+  const folded = fold(word);
+  return isStopWord(folded) ? STOP + folded : rootOf(folded);
+}
+
+/** `src/db/userStore.ts` is found whole, as `userStore.ts`, as `userStore`, and as `user` or `store`. */
+function spacedTerms(token: string): string[] {
+  if (/^[A-Z]?[a-z]+$/.test(token)) return [termOf(token)];
+  const whole = token.replace(CONTRACTION, '');
+  const segments = whole.split(/[/\\:]+/);
+  const words = whole.split(CONNECTOR);
+  const pieces = new Set([whole, ...segments, ...words, ...words.flatMap((word) => word.split(HUMP))]);
+  return [...new Set([...pieces].map(termOf))].filter((term) => term !== '');
+}
+
+/** Each character, and each pair of neighbours. */
+function unspacedTerms(token: string): string[] {
+  const characters = [...token.normalize('NFKC')];
+  return characters.flatMap((character, index) => (index ? [characters[index - 1] + character, character] : character));
+}
+
+/** The words of `text` in order, each with its place and the terms under which it is found. */
+export function* tokensOf(text: string): Generator<{ start: number; word: string; terms: string[] }> {
+  for (const { 0: word, 1: unspaced, index } of text.matchAll(TOKEN)) {
+    yield { start: index, word, terms: unspaced ? unspacedTerms(word) : spacedTerms(word) };
+  }
+}
+
+export function isStopTerm(term: string): boolean {
+  return term.startsWith(STOP);
+}
+
+/** How often each term occurs in `text`. */
+export function countTerms(text: string): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { terms } of tokensOf(text)) for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
+  return counts;
+}
