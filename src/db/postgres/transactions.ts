@@ -1,0 +1,136 @@
+import { backOff } from '../backoff.js';
+import { type Compiled, compile } from '../compile.js';
+import type { Query } from '../query.js';
+import type { Answer } from './batch.js';
+import { explain, Fault, unknownOutcome } from './faults.js';
+import { outcomeOf, RECEIPT, type Receipt } from './outcome.js';
+import type { Connection, Pool } from './pool.js';
+import type { Settings } from './settings.js';
+
+/** Enough to get past a default pool in which every connection has died. */
+const ATTEMPTS = 12;
+/** The most statements held back for one round trip. */
+const LARGEST_BATCH = 200;
+
+const command = (text: string): Compiled => ({ text, values: [] });
+const COMMIT = command('commit');
+
+/** Settings are local to each transaction: a pooler would not keep them, and a caller's pool must not. */
+function openings({ schema, timeout }: Settings): Record<'read' | 'write', Compiled[]> {
+  // A frozen client loses its locks before those who wait for them give up.
+  const settings = `
+    set_config('search_path', '"${schema}"', true),
+    set_config('idle_in_transaction_session_timeout', '${Math.ceil(timeout / 4)}', true)`;
+  return {
+    read: [command('begin isolation level repeatable read read only'), command(`select ${settings}`)],
+    write: [
+      command('begin isolation level read committed'),
+      command(`
+        select ${RECEIPT}, ${settings}, set_config('lock_timeout', '${Math.ceil(timeout / 2)}', true),
+          case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`),
+    ],
+  };
+}
+
+/** One attempt at a transaction. Statements are held back until an answer is needed, then sent together. */
+class Attempt {
+  /** The answers to the first round trip, which begin with those to the opening. */
+  opened?: Answer[];
+  #held: Compiled[];
+
+  constructor(
+    private readonly connection: Connection,
+    opening: Compiled[],
+  ) {
+    this.#held = [...opening];
+  }
+
+  async run<T>(query: Query<T>): Promise<T> {
+    let step = query.next();
+    while (!step.done) {
+      const { statement, want } = step.value;
+      const held = this.#held.push(compile(statement, 'postgres'));
+      const answer = want !== 'nothing' || held >= LARGEST_BATCH ? await this.flush() : undefined;
+      step = query.next(want === 'rows' ? answer?.rows : answer?.count);
+    }
+    return step.value;
+  }
+
+  async flush(...last: Compiled[]): Promise<Answer | undefined> {
+    const statements = [...this.#held, ...last];
+    this.#held = [];
+    if (statements.length === 0) return undefined;
+    const answers = await this.connection.send(statements);
+    this.opened ??= answers;
+    return answers.at(-1);
+  }
+}
+
+export class Transactions {
+  readonly #openings: ReturnType<typeof openings>;
+
+  constructor(private readonly pool: Pool) {
+    this.#openings = openings(pool.settings);
+  }
+
+  read<T>(work: () => Query<T>): Promise<T> {
+    return this.#persist(async () => {
+      const connection = await this.pool.acquire();
+      try {
+        const attempt = new Attempt(connection, this.#openings.read);
+        const result = await attempt.run(work());
+        await attempt.flush();
+        return result;
+      } finally {
+        // A read has nothing to commit, so its caller need not wait for the transaction to end.
+        void connection.abandon();
+      }
+    });
+  }
+
+  write<T>(work: () => Query<T>): Promise<T> {
+    return this.#persist(async () => {
+      const connection = await this.pool.acquire();
+      const attempt = new Attempt(connection, this.#openings.write);
+      let result: T;
+      try {
+        result = await attempt.run(work());
+        // The receipt must be in hand before the commit leaves.
+        if (!attempt.opened) await attempt.flush();
+      } catch (error) {
+        await connection.abandon();
+        throw error;
+      }
+      await this.#commit(attempt, connection);
+      return result;
+    });
+  }
+
+  async #commit(attempt: Attempt, connection: Connection): Promise<void> {
+    try {
+      await attempt.flush(COMMIT);
+      connection.release();
+    } catch (error) {
+      await connection.abandon();
+      if (!(error instanceof Fault) || error.kind !== 'lost') throw error;
+      const outcome = await outcomeOf(attempt.opened?.[1]?.rows[0] as Receipt, this.pool);
+      if (outcome === 'aborted') throw error;
+      if (outcome === 'unknown') throw unknownOutcome(error, this.pool.settings);
+    }
+  }
+
+  /** A `Fault` that gets here left nothing stored, so the transaction can run again if that may help. */
+  async #persist<T>(transaction: () => Promise<T>): Promise<T> {
+    const deadline = performance.now() + this.pool.settings.timeout;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await transaction();
+      } catch (error) {
+        if (!(error instanceof Fault)) throw error;
+        const hopeless = error.kind === 'unreachable' || error.kind === 'refused';
+        if (hopeless || attempt === ATTEMPTS || performance.now() >= deadline) throw explain(error, this.pool.settings);
+      }
+      await backOff(attempt, 100);
+    }
+  }
+}
