@@ -1,13 +1,25 @@
-import { TurnkeepError } from '../errors.js';
+import { aiSdk } from './ai-sdk/index.js';
+import { anthropic } from './anthropic/index.js';
 import type { MessageFormat } from './format.js';
+import { gemini } from './gemini.js';
 import { openai } from './openai.js';
+import { openaiAgents } from './openai-agents.js';
+import { responses } from './responses.js';
 import type { Format } from './types.js';
 
 export type { ContextMessageOf, ContextSystemOf, Format, MessageOf, SystemOf } from './types.js';
 
 export const FORMATS = ['openai', 'responses', 'openai-agents', 'anthropic', 'gemini', 'ai-sdk'] as const;
 
+const BY_NAME: Record<Format, MessageFormat> = {
+  openai,
+  responses,
+  'openai-agents': openaiAgents,
+  anthropic,
+  gemini,
+  'ai-sdk': aiSdk,
+};
+
 export function formatOf(name: Format): MessageFormat {
-  if (name !== 'openai') throw new TurnkeepError('UNAVAILABLE', `The ${name} format is not available`);
-  return openai;
+  return BY_NAME[name];
 }

@@ -26,12 +26,12 @@ const KINDS = new Map<unknown, Media['kind']>([
 /** The fields that lead from a part to its bytes, in any format. */
 const CARRIERS = [
   ...['data', 'image', 'image_url', 'source', 'file', 'file_data', 'fileData', 'inline_data', 'inlineData'],
-  ...['audio', 'input_audio', 'video_url', 'url', 'result'],
+  ...['audio', 'input_audio', 'video_url', 'url', 'result', 'output'],
 ];
 
 /** The image, clip or file that a part carries. The formats spell these alike, so one reading serves them all. */
 export function mediaOf(part: Fields): Media | undefined {
-  const kind = part.type === undefined ? untaggedKind(part) : KINDS.get(part.type);
+  const kind = kindOf(part);
   if (!kind || isTextDocument(part)) return undefined;
   let mediaType: string | undefined;
   let lowDetail = false;
@@ -55,7 +55,9 @@ export function isTextDocument(part: Fields): boolean {
   return part.type === 'document' && (type === 'text' || type === 'content');
 }
 
-/** Gemini's parts have no `type`. */
-function untaggedKind(part: Fields): Media['kind'] | undefined {
+function kindOf(part: Fields): Media['kind'] | undefined {
+  // The Agents SDK wraps a generated image in a hosted call, and Gemini's parts have no `type`.
+  if (part.type === 'hosted_tool_call') return part.name === 'image_generation_call' ? 'image' : undefined;
+  if (part.type !== undefined) return KINDS.get(part.type);
   return isFields(part.inlineData ?? part.inline_data ?? part.fileData ?? part.file_data) ? 'file' : undefined;
 }

@@ -1,0 +1,221 @@
+// The `ModelMessage` of the Vercel AI SDK, versions 6 and 7.
+import { invalid } from '../../errors.js';
+import { boolean, expected, isRecord, oneOf, record } from '../../values/check.js';
+import type { Call, Content, MessageFormat, Result } from '../format.js';
+import {
+  type Fields,
+  fieldsOf,
+  listOf,
+  mapParts,
+  NONE,
+  stringOf,
+  withField,
+  withoutResultParts,
+} from '../shared/fields.js';
+import { editHosted } from '../shared/hosted.js';
+import { changedText, jsonText } from '../shared/json.js';
+import { measure } from '../shared/measure.js';
+import { HIGHEST_PRICES } from '../shared/media-cost.js';
+import {
+  type Editor,
+  ERASED,
+  editField,
+  editInput,
+  editing,
+  editPart,
+  lines,
+  partsOf,
+  plainOutline,
+  textPart,
+  wordsOf,
+} from '../shared/parts.js';
+import { checkContent, eachObject, messageIn, requireContent, requireRole, strings } from '../shared/validation.js';
+import {
+  approvalFor,
+  hostedData,
+  isApproval,
+  isApprovalRequest,
+  isCall,
+  isHosted,
+  isReasoning,
+  isResult,
+  tell,
+} from './parts.js';
+import { blankOptions, isSigned, withoutReasoning } from './reasoning.js';
+import { request, systemMessages } from './request.js';
+
+const role = oneOf('system', 'developer', 'user', 'assistant', 'tool');
+
+export const aiSdk: MessageFormat<Fields> = {
+  splitsReplies: false,
+
+  validate(value, path) {
+    if (isRecord(value) && value.id !== undefined && value.parts !== undefined) {
+      throw invalid(
+        path,
+        'looks like a UIMessage; convert it with convertToModelMessages(), and keep the original as meta',
+      );
+    }
+    const message = messageIn('ai-sdk', value, path);
+    role(message.role, `${path}.role`);
+    requireContent(message, path);
+    if (message.role === 'tool' && !Array.isArray(message.content)) {
+      throw expected(`${path}.content`, 'an array of tool results', message.content);
+    }
+    checkContent(message.content, `${path}.content`, (part, place) => checkPart(message, part, place));
+  },
+
+  validateSystem(system, path) {
+    if (typeof system !== 'string' && !Array.isArray(system) && !isRecord(system)) {
+      throw expected(path, 'a string, a system message or an array of them', system);
+    }
+    eachObject(systemMessages(system), path, (message, place) => {
+      oneOf('system')(message.role, `${place}.role`);
+      strings(message, place, 'content');
+    });
+  },
+
+  outline(message) {
+    const parts = listOf(message.content);
+    if (message.role === 'tool') return { role: 'tool', calls: NONE, results: parts.filter(isResult).map(resultOf) };
+    if (!parts.some((part) => isCall(part, parts))) return plainOutline(message);
+    return { role: 'assistant', calls: callsIn(parts).map((part) => callOf(part, parts)), results: NONE };
+  },
+
+  content(message) {
+    const parts = partsOf(message.content);
+    if (message.role === 'tool') return { text: '', calls: [], results: parts.filter(isResult).map(readResult) };
+    const spoken = parts.filter((part) => !isCall(part, parts) && !isReasoning(part) && !isApprovalRequest(part));
+    return {
+      text: lines(spoken.map((part) => (isHosted(part) ? tell(part) : wordsOf(part)))),
+      calls: callsIn(parts).map((part) => ({ name: String(part.toolName), input: jsonText(part.input ?? {}) })),
+      results: [],
+    };
+  },
+
+  size: (message) => measure(message, HIGHEST_PRICES),
+
+  ...editing((message, editor) => {
+    if (!Array.isArray(message.content)) return editField(message, 'content', editor);
+    if (message.role !== 'tool') return editReply(message, editor);
+    return mapParts(message, 'content', (part) =>
+      part.type === 'tool-result'
+        ? withField(part, 'output', editOutput(fieldsOf(part.output), editor))
+        : editField(part, 'reason', editor),
+    );
+  }),
+
+  withoutReasoning,
+
+  withoutResults: (message, indexes) =>
+    message.role === 'tool' ? withoutResultParts(message, 'content', isResult, indexes) : message,
+
+  blank(message) {
+    const parts = listOf(message.content);
+    if (message.role === 'tool') return { role: 'tool', content: parts.filter(isResult).map(blankResult) };
+    const content = callsIn(parts).flatMap((call) => blankCall(call, approvalFor(call, parts)));
+    return { role: message.role, content: content.length > 0 ? content : ERASED };
+  },
+
+  note: (text) => ({ role: 'user', content: text }),
+
+  answers({ given, unanswered, text }) {
+    if (unanswered.length === 0) return given;
+    const decided = given.flatMap((message) => listOf(message.content).map((part) => part.approvalId));
+    const content = unanswered.flatMap(({ id, name, approval, kind }): Fields[] => {
+      if (kind !== 'hosted') return [resultPart(id, name, { type: 'error-text', value: text })];
+      if (decided.includes(approval)) return [];
+      return [
+        { type: 'tool-approval-response', approvalId: approval, approved: false, reason: text, providerExecuted: true },
+      ];
+    });
+    return content.length > 0 ? [...given, { role: 'tool', content }] : given;
+  },
+
+  request,
+};
+
+function checkPart(message: Fields, part: Fields, path: string): void {
+  if (part.type === 'tool-call') {
+    requireRole(message, 'assistant', path, 'a call');
+    strings(part, path, 'toolCallId', 'toolName');
+  } else if (part.type === 'tool-result') {
+    if (message.role !== 'assistant') requireRole(message, 'tool', path, 'a result');
+    strings(part, path, 'toolCallId', 'toolName');
+    const output = record(part.output, `${path}.output`);
+    strings(output, `${path}.output`, 'type');
+    if (output.type === 'content') checkContent(output.value, `${path}.output.value`);
+  } else if (isApprovalRequest(part)) {
+    strings(part, path, 'approvalId', 'toolCallId');
+  } else if (isApproval(part)) {
+    requireRole(message, 'tool', path, 'an approval');
+    strings(part, path, 'approvalId');
+    boolean(part.approved, `${path}.approved`);
+  }
+}
+
+const callsIn = (parts: readonly Fields[]) => parts.filter((part) => isCall(part, parts));
+
+function callOf(part: Fields, parts: readonly Fields[]): Call {
+  const call: Call = { id: String(part.toolCallId), name: String(part.toolName) };
+  const request = approvalFor(part, parts);
+  if (request) call.approval = String(request.approvalId);
+  if (part.providerExecuted === true) call.kind = 'hosted';
+  return call;
+}
+
+/** An approval leaves its call open, since a result follows it, unless it sets the provider to run the tool. */
+function resultOf(part: Fields): Result {
+  if (!isApproval(part)) return { id: String(part.toolCallId), name: String(part.toolName) };
+  return { id: String(part.approvalId), interim: !(part.providerExecuted && part.approved) };
+}
+
+function readResult(part: Fields): Content['results'][number] {
+  if (isApproval(part))
+    return { text: lines([part.approved ? 'Approved' : 'Denied', stringOf(part.reason)]), error: false };
+  const { type, value, reason } = fieldsOf(part.output);
+  if (type === 'execution-denied') return { text: lines(['Denied', stringOf(reason)]), error: true };
+  return { text: type === 'content' ? wordsOf(value) : jsonText(value), error: String(type).startsWith('error') };
+}
+
+function editOutput(output: Fields, editor: Editor): Fields {
+  if (output.type !== 'json' && output.type !== 'error-json')
+    return editField(editField(output, 'value', editor), 'reason', editor);
+  const value = editor.media ? undefined : changedText(output.value, editor.text);
+  return value === undefined ? output : { ...output, type: output.type === 'json' ? 'text' : 'error-text', value };
+}
+
+function editReply(message: Fields, editor: Editor): Fields {
+  const parts = listOf(message.content);
+  const retold = new Set<unknown>();
+  const edited = mapParts(message, 'content', (part) => {
+    if (isSigned(part)) return part;
+    if (isCall(part, parts)) return editInput(part, 'input', editor);
+    if (!isHosted(part)) return editPart(part, editor);
+    const text = editHosted(tell(part), hostedData(part), editor);
+    if (text === undefined) return part;
+    retold.add(part.toolCallId);
+    return textPart(text);
+  });
+  // The other half of a retold call or result goes with it.
+  return mapParts(edited, 'content', (part) =>
+    isHosted(part) && retold.has(part.toolCallId) ? textPart(tell(part)) : part,
+  );
+}
+
+function resultPart(toolCallId: unknown, toolName: unknown, output: Fields): Fields {
+  return { type: 'tool-result', toolCallId, toolName, output };
+}
+
+const hostedFlag = ({ providerExecuted }: Fields) => (providerExecuted ? { providerExecuted } : {});
+
+function blankResult(part: Fields): Fields {
+  if (!isApproval(part)) return resultPart(part.toolCallId, part.toolName, { type: 'text', value: ERASED });
+  return { type: part.type, approvalId: part.approvalId, approved: part.approved, ...hostedFlag(part) };
+}
+
+function blankCall(call: Fields, request: Fields | undefined): Fields[] {
+  const { type, toolCallId, toolName } = call;
+  const blank = { type, toolCallId, toolName, input: {}, ...hostedFlag(call), ...blankOptions(call) };
+  return request ? [blank, { type: request.type, approvalId: request.approvalId, toolCallId }] : [blank];
+}
