@@ -1,0 +1,102 @@
+// Builders and mock providers for each format. They share no code with src/formats, which they are there to check.
+export type Message = Record<string, unknown>;
+
+export interface Reply {
+  text?: string;
+  calls?: { id: string; name: string; input: Record<string, unknown> }[];
+  /** The signature of the reply's reasoning. It appears verbatim in the messages for as long as that is kept. */
+  signed?: string;
+}
+
+export interface Kit {
+  system(text: string): Message;
+  user(text: string): Message;
+  /** A user message with a PNG of 1024 by 768 pixels and this many bytes, or with these bytes. */
+  image(text: string, bytes: number | Uint8Array): Message;
+  reply(reply: Reply): Message[];
+  results(results: { id: string; name: string; text: string }[]): Message[];
+  /** Why the provider would refuse this request, if it would. The last step may be open. */
+  refusal(request: { system?: unknown; messages: readonly unknown[] }): string | undefined;
+}
+
+export function png(bytes: number | Uint8Array, width = 1024, height = 768): Buffer {
+  if (typeof bytes !== 'number') return Buffer.from(bytes);
+  const file = Buffer.alloc(Math.max(bytes, 33), 'pixels');
+  file.write('89504e470d0a1a0a0000000d49484452', 'hex');
+  file.writeUInt32BE(width, 16);
+  file.writeUInt32BE(height, 20);
+  return file;
+}
+
+export const base64 = (bytes: number | Uint8Array) => png(bytes).toString('base64');
+export const dataUrl = (bytes: number | Uint8Array) => `data:image/png;base64,${base64(bytes)}`;
+export const list = (value: unknown): Message[] => (Array.isArray(value) ? value : []);
+export const object = (value: unknown) => (value ?? {}) as Message;
+
+class Refusal extends Error {}
+
+export function demand(condition: unknown, why: string): void {
+  if (!condition) throw new Refusal(why);
+}
+
+export function demandJson(text: unknown): void {
+  try {
+    JSON.parse(text as string, demandWellFormed);
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal('arguments that are not JSON');
+  }
+}
+
+function demandWellFormed(key: string, value: unknown): unknown {
+  demand(key.isWellFormed() && (typeof value !== 'string' || value.isWellFormed()), 'text that is not well-formed');
+  return value;
+}
+
+/** The calls that still await a result. */
+export class OpenCalls {
+  private readonly ids: unknown[] = [];
+
+  open(id: unknown): void {
+    this.ids.push(id);
+  }
+
+  close(id: unknown): void {
+    demand(this.ids.includes(id), `a result without its call: ${id}`);
+    this.ids.splice(this.ids.indexOf(id), 1);
+  }
+
+  demandNone(): void {
+    demand(this.ids.length === 0, `an unanswered call: ${this.ids.join(', ')}`);
+  }
+}
+
+/** A provider that takes a request's `system` and gives the check for each of its messages in turn. */
+export function mockProvider(
+  start: (system: unknown, messages: Message[]) => (message: Message, index: number) => void,
+): Kit['refusal'] {
+  return ({ system, messages }) => {
+    let place = 'system';
+    try {
+      JSON.stringify(system, demandWellFormed);
+      const check = start(system, list(messages));
+      for (const [index, message] of list(messages).entries()) {
+        place = `messages[${index}]`;
+        JSON.stringify(message, demandWellFormed);
+        check(message, index);
+      }
+      return undefined;
+    } catch (error) {
+      if (error instanceof Refusal) return `${place}: ${error.message}`;
+      throw error;
+    }
+  };
+}
+
+export function countKeys(value: unknown, name: string): number {
+  let count = 0;
+  JSON.stringify(value, (key, field) => {
+    if (key === name && field) count++;
+    return field;
+  });
+  return count;
+}
