@@ -1,3 +1,4 @@
+import type { DatabaseError } from 'pg';
 import { type ErrorCode, messageOf, TurnkeepError } from '../../errors.js';
 import type { Settings } from './settings.js';
 
@@ -20,16 +21,18 @@ export class Fault extends Error {
   constructor(cause: unknown, kind?: FaultKind) {
     // A host with several addresses fails with an error for each, and no message of its own.
     super(cause instanceof AggregateError ? cause.errors.map(messageOf).join('; ') : messageOf(cause));
-    this.state = cause instanceof Error && 'severity' in cause && 'code' in cause ? String(cause.code) : '';
-    const fatal = cause instanceof Error && 'severity' in cause && /^(FATAL|PANIC)$/.test(String(cause.severity));
-    this.kind = kind ?? (fatal ? 'lost' : kindOf(this.state));
+    // A caller's pool may come from another copy of `pg`, so the server's errors are known by their shape.
+    const report = cause instanceof Error && 'severity' in cause ? (cause as DatabaseError) : undefined;
+    this.state = report?.code ?? '';
+    this.kind = kind ?? (report ? kindOf(report) : 'lost');
   }
 }
 
-function kindOf(state: string): FaultKind {
-  if (state === '' || /^(08|57P|25P0[34])/.test(state)) return 'lost';
-  if (state === '26000' || state === '0A000') return 'stale';
-  return state === '40001' || state === '40P01' ? 'contended' : 'refused';
+function kindOf({ code = '', severity, routine }: DatabaseError): FaultKind {
+  // The severity is translated in some locales, so the usual fatal states are named as well.
+  if (severity === 'FATAL' || severity === 'PANIC' || /^(08|57P|25P0[34])/.test(code)) return 'lost';
+  if (code === '26000' || (code === '0A000' && routine === 'RevalidateCachedQuery')) return 'stale';
+  return code === '40001' || code === '40P01' ? 'contended' : 'refused';
 }
 
 /** By the start of the SQLSTATE. The first match applies. */

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { hasCode, TurnkeepError } from '../../errors.js';
 import { Calls, type Driver } from '../driver.js';
 import { migrationNeeded } from '../migrate.js';
@@ -27,14 +27,14 @@ const peers = new Set<{ file: string | symbol; topics: Topics }>();
 export async function openSqlite(path: string, options: { create: boolean; patience?: number }): Promise<Driver> {
   const { create, patience = PATIENCE } = options;
   if (!create && !existsSync(path)) throw migrationNeeded(0);
+  // SQLite takes a file of one byte for an empty one, and would overwrite it.
+  if (existsSync(path) && statSync(path).size === 1) throw foreign(path);
   const connection = new Connection(path);
   const read = <T>(work: () => Query<T>) =>
     whenUnlocked(() => connection.transaction('begin', () => connection.run(work(), 'read')), patience);
 
   try {
-    if (await read(isForeign)) {
-      throw new TurnkeepError('CORRUPT', `${named(path)} belongs to another application, and was left as it is`);
-    }
+    if (await read(isForeign)) throw foreign(path);
     for (const setting of SETTINGS) await whenUnlocked(() => connection.pragma(setting), patience);
   } catch (error) {
     connection.close();
@@ -66,6 +66,10 @@ export async function openSqlite(path: string, options: { create: boolean; patie
     },
     claim: () => run`pragma application_id = ${raw(String(APPLICATION_ID))}`,
   };
+}
+
+function foreign(path: string): TurnkeepError {
+  return new TurnkeepError('CORRUPT', `${named(path)} belongs to another application, and was left as it is`);
 }
 
 function* isForeign(): Query<boolean> {
