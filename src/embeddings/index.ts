@@ -1,5 +1,5 @@
+import type { Embedder } from '../api/search.js';
 import { messageOf, TurnkeepError } from '../errors.js';
-import type { Embedder } from '../search/embedder.js';
 import { id, integer, oneOf, options, string } from '../values/check.js';
 
 export interface LocalEmbedderOptions {

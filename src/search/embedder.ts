@@ -1,17 +1,15 @@
+import { createHash } from 'node:crypto';
+import type { Embedder } from '../api/search.js';
 import { messageOf, TurnkeepError } from '../errors.js';
+import { untilAborted } from '../jobs/deadline.js';
 import { type Check, callable, isRecord, record, string } from '../values/check.js';
+import type { Passage } from './corpus.js';
 
-/** What Turnkeep uses of an AI SDK embedding model. `provider` and `modelId` together identify its vectors. */
-export interface Embedder {
-  readonly provider: string;
-  readonly modelId: string;
-  readonly maxEmbeddingsPerCall?: PromiseLike<number | undefined> | number | undefined;
-  doEmbed(options: { values: string[]; abortSignal?: AbortSignal }): PromiseLike<{ embeddings: ArrayLike<number>[] }>;
-}
+/** A direction, with its largest component scaled to 127: one signed byte for each dimension. */
+export type Vector = Uint8Array;
 
-/** A direction, with its largest component scaled to 127. */
-export type Vector = Int8Array;
-
+/** About what small models read, and well within what any accepts. */
+const MAX_CHARACTERS = 1000;
 const MAX_DIMENSIONS = 16_384;
 
 export const checkEmbedder: Check<Embedder> = (value, path) => {
@@ -22,23 +20,25 @@ export const checkEmbedder: Check<Embedder> = (value, path) => {
   return value as Embedder;
 };
 
-export function identityOf({ provider, modelId }: Embedder): string {
-  return JSON.stringify([provider, modelId]);
+/** Tags a model's vectors, which are never compared with another's. */
+export function tagOf({ provider, modelId }: Embedder): number {
+  return createHash('sha256')
+    .update(JSON.stringify([provider, modelId]))
+    .digest()
+    .readUIntBE(0, 6);
+}
+
+/** What the embedder is shown of a text. */
+export function inputOf({ text, author }: Pick<Passage, 'text' | 'author'>): string {
+  return `${author && `${author}: `}${text}`.slice(0, MAX_CHARACTERS).toWellFormed();
 }
 
 /** One vector for each text, or `UNAVAILABLE`. It ends when `signal` aborts, even if the model ignores that. */
 export async function embed(embedder: Embedder, texts: readonly string[], signal: AbortSignal): Promise<Vector[]> {
-  let abort = () => {};
-  const aborted = new Promise<never>((_, reject) => {
-    abort = () => reject(signal.reason);
-  });
-  signal.addEventListener('abort', abort);
   try {
-    return await Promise.race([aborted, embedInCalls(embedder, texts, signal)]);
+    return await untilAborted([signal], (linked) => embedInCalls(embedder, texts, linked));
   } catch (cause) {
     throw new TurnkeepError('UNAVAILABLE', `The embedder failed: ${messageOf(cause)}`, undefined, { cause });
-  } finally {
-    signal.removeEventListener('abort', abort);
   }
 }
 
@@ -64,7 +64,7 @@ function quantised(embedding: unknown): Vector {
   if (!values.every(Number.isFinite)) throw malformed('a vector with a component that is not a finite number');
   const largest = values.reduce((a, b) => Math.max(a, Math.abs(b)), 0);
   if (largest === 0) throw malformed('a vector with no direction');
-  return Int8Array.from(values, (value) => Math.round((value / largest) * 127));
+  return Uint8Array.from(values, (value) => Math.round((value / largest) * 127));
 }
 
 function malformed(what: string): TurnkeepError {
@@ -72,15 +72,16 @@ function malformed(what: string): TurnkeepError {
 }
 
 /** Gives the cosine between `query` and a stored vector, or NaN for one of another size. */
-export function cosineTo(query: Vector): (stored: Uint8Array) => number {
-  const norm = query.reduce((sum, value) => sum + value * value, 0);
+export function cosineTo(query: Vector): (stored: Vector) => number {
+  const signed = Int8Array.from(query);
+  const norm = signed.reduce((sum, value) => sum + value * value, 0);
   return (stored) => {
-    if (stored.length !== query.length) return Number.NaN;
+    if (stored.length !== signed.length) return Number.NaN;
     let product = 0;
     let storedNorm = 0;
-    for (let index = 0; index < query.length; index++) {
+    for (let index = 0; index < signed.length; index++) {
       const value = ((stored[index] ?? 0) << 24) >> 24;
-      product += value * (query[index] ?? 0);
+      product += value * (signed[index] ?? 0);
       storedNorm += value * value;
     }
     return product / Math.sqrt(norm * storedNorm);

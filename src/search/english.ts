@@ -31,6 +31,6 @@ export function isStopWord(word: string): boolean {
 }
 
 /** The form that a lower-case word shares with its inflections. Words that cannot be English stay as they are. */
-export function rootOf(word: string): string {
+export function stemOf(word: string): string {
   return /^[a-z]+$/.test(word) ? stem(IRREGULAR.get(word) ?? word) : word;
 }

@@ -1,4 +1,4 @@
-import { isStopWord, rootOf } from './english.js';
+import { isStopWord, stemOf } from './english.js';
 
 /** Scripts in which spaces do not mark words. */
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ーｰﾞﾟ\u3099\u309a]`;
@@ -24,7 +24,7 @@ function fold(text: string): string {
 
 function termOf(word: string): string {
   const folded = fold(word);
-  return isStopWord(folded) ? STOP + folded : rootOf(folded);
+  return isStopWord(folded) ? STOP + folded : stemOf(folded);
 }
 
 /** `src/db/userStore.ts` is found whole, as `userStore.ts`, as `userStore`, and as `user` or `store`. */

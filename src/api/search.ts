@@ -1,0 +1,46 @@
+/** What Turnkeep uses of an AI SDK embedding model. `provider` and `modelId` together identify its vectors. */
+export interface Embedder {
+  readonly provider: string;
+  readonly modelId: string;
+  readonly maxEmbeddingsPerCall?: PromiseLike<number | undefined> | number | undefined;
+  doEmbed(options: { values: string[]; abortSignal?: AbortSignal }): PromiseLike<{ embeddings: ArrayLike<number>[] }>;
+}
+
+export interface SearchOptions {
+  /** 10 by default, 1,000 at most. */
+  limit?: number | undefined;
+  /** Only this session's events, and no memories. The one way to search a `background` session. */
+  session?: string | undefined;
+}
+
+interface Hit {
+  /** At most 1,000 characters around the match, with `…` where it was cut. */
+  text: string;
+  /** Higher is better. It compares only the hits of one search. */
+  score: number;
+  at: number;
+}
+
+export interface EventHit extends Hit {
+  kind: 'event';
+  session: string;
+  seq: number;
+  role: 'user' | 'assistant' | 'tool';
+  author?: string;
+  branch?: string[];
+}
+
+export interface MemoryHit extends Hit {
+  kind: 'memory';
+  /** The memory's id, as `forget()` takes it. */
+  id: string;
+  session?: undefined;
+  seq?: undefined;
+}
+
+export type SearchHit = EventHit | MemoryHit;
+
+export interface UserSearch {
+  /** The user's memories and original events, compacted or not, best first. Any text is a valid query. */
+  search(query: string, options?: SearchOptions): Promise<SearchHit[]>;
+}

@@ -1,0 +1,29 @@
+import type { UserSearch } from '../api/search.js';
+import type { UserRef } from '../runtime.js';
+import { id, options, string } from '../values/check.js';
+import { pageLimit } from '../values/page.js';
+import { checkEmbedder } from './embedder.js';
+import { embedJob } from './embedding-jobs.js';
+import { indexJob } from './indexing.js';
+import { search } from './search.js';
+
+export { embedLater, resumeEmbedding } from './embedding-jobs.js';
+export { scheduleIndexing, unindex } from './indexing.js';
+
+const DEFAULT_HITS = 10;
+
+/** The checks of the options of `open()` that belong to search. They are at `runtime.options`. */
+export const searchFields = { embedder: checkEmbedder };
+
+export const searchJobs = [indexJob, embedJob];
+
+const searchOptions = options({ limit: pageLimit, session: id });
+
+export function userSearch(ref: UserRef): UserSearch {
+  return {
+    async search(query, given) {
+      const { limit = DEFAULT_HITS, session } = searchOptions(given, 'options');
+      return search(ref, string(query, 'the query'), limit, session);
+    },
+  };
+}

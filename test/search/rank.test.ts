@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { blockOf, corpusOf } from '../../src/search/corpus.js';
+import { questionOf } from '../../src/search/question.js';
+import { rank } from '../../src/search/rank.js';
+
+const NOW = Date.parse('2024-06-20T12:00Z');
+
+/** Ranks sessions of turns, each after a greeting. A tie goes to the last, so each test puts its winner earlier. */
+function order(query, ...sessions) {
+  const question = questionOf(query, NOW);
+  const threads = sessions.map((turns, session) => ({
+    session,
+    blocks: [
+      blockOf([{ text: 'Hello' }, ...turns].map((turn, seq) => ({ seq, at: NOW, author: '', byUser: true, ...turn }))),
+    ],
+  }));
+  return rank(corpusOf(threads, question.terms), question, 10).map(
+    ({ session, document }) => `${session}:${document.seq}`,
+  );
+}
+
+test('a rare word outweighs a common one', () => {
+  expect(order('red kettle', [{ text: 'kettle' }], [{ text: 'red' }], [{ text: 'red' }])[0]).toBe('0:1');
+});
+
+test("the user's words come before the assistant's", () => {
+  expect(order('kettle', [{ text: 'kettle' }], [{ text: 'kettle', byUser: false }])).toEqual(['0:1', '1:1']);
+});
+
+test('a speaker whom the query names comes first', () => {
+  const sessions = ['Ann Lee', 'Bob'].map((author) => [{ text: 'I paint', author }]);
+  expect(order('What does Ann paint?', ...sessions)).toEqual(['0:1', '1:1']);
+});
+
+test("a named speaker's answer is found by the words of the question before it", () => {
+  const turns = [
+    { text: 'Which instrument do you play?', author: 'Bob' },
+    { text: 'The oboe.', author: 'Ann' },
+  ];
+  expect(order('instrument Ann plays', turns)).toEqual(['0:2', '0:1']);
+  expect(order('instrument', turns)).toEqual(['0:1']);
+});
+
+test('a date in the query lifts what was said then, and is enough alone', () => {
+  const sessions = ['2024-03-05', '2024-06-19'].map((day) => [{ text: 'We went hiking', at: Date.parse(day) }]);
+  expect(order('hiking in March', ...sessions)).toEqual(['0:1', '1:1']);
+  expect(order('what happened yesterday', ...sessions)).toEqual(['1:1']);
+});
+
+test('a question of when prefers a turn that says when', () => {
+  expect(order('When did I move?', [{ text: 'I moved yesterday' }], [{ text: 'I moved house' }])[0]).toBe('0:1');
+});
+
+test('of two equal hits the later comes first', () => {
+  expect(order('kettle', [{ text: 'kettle', at: 2 }], [{ text: 'kettle', at: 1 }])).toEqual(['0:1', '1:1']);
+});
