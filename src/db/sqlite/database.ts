@@ -17,6 +17,7 @@ const SETTINGS = [
   // WAL's default syncs only at checkpoints, and would lose acknowledged writes with the power.
   'synchronous = full',
   'secure_delete = on',
+  'foreign_keys = on',
   // Savepoints and sorts would otherwise spill content into files that `scrub` does not reach.
   'temp_store = memory',
 ];
