@@ -29,7 +29,7 @@ import {
   editPart,
   lines,
   NO_SIGNATURE,
-  plainOutline,
+  partsOutline,
   wordsOf,
 } from './shared/parts.js';
 import { eachObject, messageIn, optional, strings, wrongFormat } from './shared/validation.js';
@@ -86,7 +86,7 @@ export const gemini: MessageFormat<Fields> = {
       const results = parts.filter(isResult).map((part) => labelOf(resultOf(part)));
       return { role: 'tool', calls: NONE, results, mixed: results.length < parts.length };
     }
-    if (!parts.some(isCall)) return plainOutline(message);
+    if (!parts.some(isCall)) return partsOutline(message, parts, (part) => part.thought);
     const calls = parts.filter(isCall).map((part) => ({ ...labelOf(callOf(part)), kind: callKey(part) }));
     return { role: 'assistant', calls, results: NONE };
   },

@@ -25,7 +25,7 @@ import {
   editPart,
   lines,
   partsOf,
-  plainOutline,
+  partsOutline,
   textPart,
   wordsOf,
 } from '../shared/parts.js';
@@ -36,6 +36,7 @@ import {
   isApproval,
   isApprovalRequest,
   isCall,
+  isCompaction,
   isHosted,
   isReasoning,
   isResult,
@@ -78,7 +79,7 @@ export const aiSdk: MessageFormat<Fields> = {
   outline(message) {
     const parts = listOf(message.content);
     if (message.role === 'tool') return { role: 'tool', calls: NONE, results: parts.filter(isResult).map(resultOf) };
-    if (!parts.some((part) => isCall(part, parts))) return plainOutline(message);
+    if (!parts.some((part) => isCall(part, parts))) return partsOutline(message, parts, isReasoning);
     return { role: 'assistant', calls: callsIn(parts).map((part) => callOf(part, parts)), results: NONE };
   },
 
@@ -189,7 +190,7 @@ function editReply(message: Fields, editor: Editor): Fields {
   const parts = listOf(message.content);
   const retold = new Set<unknown>();
   const edited = mapParts(message, 'content', (part) => {
-    if (isSigned(part)) return part;
+    if (isSigned(part) || isCompaction(part)) return part;
     if (isCall(part, parts)) return editInput(part, 'input', editor);
     if (!isHosted(part)) return editPart(part, editor);
     const text = editHosted(tell(part), hostedData(part), editor);

@@ -2,6 +2,7 @@ import { type Fields, fieldsOf } from '../shared/fields.js';
 import { hostedText } from '../shared/hosted.js';
 
 export const isReasoning = (part: Fields) => part.type === 'reasoning' || part.type === 'reasoning-file';
+export const isCompaction = (part: Fields) => fieldsOf(fieldsOf(part.providerOptions).anthropic).type === 'compaction';
 export const isApprovalRequest = (part: Fields) => part.type === 'tool-approval-request';
 export const isApproval = (part: Fields) => part.type === 'tool-approval-response';
 

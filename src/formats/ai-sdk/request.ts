@@ -2,7 +2,7 @@ import type { RequestParts } from '../format.js';
 import { MARKER, markerQuota } from '../shared/cache-markers.js';
 import { type Fields, fieldsOf, listOf, mapList, mapParts, withField, withoutFields } from '../shared/fields.js';
 import { demoteSystem, joinPrompts, requestOf } from '../shared/hoisted-system.js';
-import { isBlank, wordsOf } from '../shared/parts.js';
+import { isBlank, isEmptyContent, wordsOf } from '../shared/parts.js';
 
 export function request({ system, leading, messages, cache }: RequestParts<Fields>) {
   const keeps = markerQuota(cache ? 1 : 0);
@@ -33,8 +33,7 @@ function mend(stored: Fields, keeps: (marker: unknown) => boolean): Fields | und
     const output = part.type === 'tool-result' ? limitMarker(fieldsOf(part.output), keeps) : part.output;
     return limitMarker(withField(part, 'output', output), keeps);
   });
-  const isEmpty = typeof message.content === 'string' ? isBlank(message.content) : listOf(message.content).length === 0;
-  return isEmpty ? undefined : limitMarker(message, keeps);
+  return isEmptyContent(message.content) ? undefined : limitMarker(message, keeps);
 }
 
 const anthropicOptions = (owner: Fields) => fieldsOf(fieldsOf(owner.providerOptions).anthropic);

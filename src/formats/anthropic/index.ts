@@ -23,7 +23,7 @@ import {
   editPart,
   lines,
   partsOf,
-  plainOutline,
+  partsOutline,
   textPart,
   wordsOf,
 } from '../shared/parts.js';
@@ -67,7 +67,7 @@ export const anthropic: MessageFormat<Fields> = {
       const results = blocks.filter(isResult).map((block) => ({ id: String(block.tool_use_id) }));
       return { role: 'tool', calls: NONE, results, mixed: results.length < blocks.length };
     }
-    if (!blocks.some(isCall)) return plainOutline(message);
+    if (!blocks.some(isCall)) return partsOutline(message, blocks, isThinking);
     const calls = blocks.filter(isCall).map((block) => ({ id: String(block.id), name: String(block.name) }));
     return { role: 'assistant', calls, results: NONE };
   },

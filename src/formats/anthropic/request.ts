@@ -1,15 +1,15 @@
 import type { RequestParts } from '../format.js';
 import { MARKER, markerQuota } from '../shared/cache-markers.js';
-import { type Fields, listOf, mapList, mapParts, withField, withoutFields } from '../shared/fields.js';
+import { type Fields, mapList, mapParts, withField, withoutFields } from '../shared/fields.js';
 import { demoteSystem, joinPrompts, requestOf } from '../shared/hoisted-system.js';
-import { isBlank, partsOf, textPart, wordsOf } from '../shared/parts.js';
+import { isBlank, isEmptyContent, partsOf, textPart, wordsOf } from '../shared/parts.js';
 import { isCall, isResult, isThinking } from './blocks.js';
 
 export function request({ system, leading, messages, cache }: RequestParts<Fields>) {
   const prompts = [system ?? '', ...leading.map((message) => message.content ?? '')];
   const keeps = markerQuota(cache ? 1 : 0);
   const isPlain = !cache && prompts.every((prompt) => typeof prompt === 'string');
-  const blocks = prompts.flatMap(partsOf).flatMap((block) => mendBlock(asTextBlock(block), keeps) ?? []);
+  const blocks = mapList(prompts.flatMap(partsOf), (block) => mendBlock(asTextBlock(block), keeps));
 
   const rename = uniqueCallIds();
   // Our marker on the last block covers whatever a stored one did.
@@ -27,8 +27,7 @@ function mendMessage(stored: Fields, mend: (block: Fields) => Fields | undefined
   // A whole response may have been stored, but a request takes no `id`, `model` or `usage`.
   const bare = stored.type === 'message' ? { role: stored.role, content: stored.content } : stored;
   const message = mapParts(demoteSystem(bare), 'content', mend);
-  const isEmpty = typeof message.content === 'string' ? isBlank(message.content) : listOf(message.content).length === 0;
-  return isEmpty ? undefined : message;
+  return isEmptyContent(message.content) ? undefined : message;
 }
 
 function mendBlock(block: Fields, keeps: (marker: unknown) => boolean): Fields | undefined {
@@ -43,8 +42,7 @@ function mendBlock(block: Fields, keeps: (marker: unknown) => boolean): Fields |
 
 /** A result may have no content, but not null content, and an error must say something. */
 function mendResult(result: Fields): Fields {
-  const isEmpty = typeof result.content === 'string' ? isBlank(result.content) : listOf(result.content).length === 0;
-  if (isEmpty && result.is_error) return { ...result, content: 'Error' };
+  if (result.is_error && isEmptyContent(result.content)) return { ...result, content: 'Error' };
   return result.content === null ? withoutFields(result, 'content') : result;
 }
 

@@ -1,6 +1,6 @@
 // What the Responses API and the Agents SDK share: a reply is a run of items, each a message, a call or reasoning.
 import { expected, oneOf, string } from '../../values/check.js';
-import type { Call, MessageFormat, Outline } from '../format.js';
+import type { Call, MessageFormat } from '../format.js';
 import { type Fields, fieldsOf, listOf, mapParts, NONE, stringOf, withField, withoutFields } from '../shared/fields.js';
 import { editHosted, hostedText } from '../shared/hosted.js';
 import { inlineSystemRequest } from '../shared/inline-system.js';
@@ -23,7 +23,6 @@ import { checkContent, eachObject, messageIn, optional, requireContent, strings 
 import type { Dialect, Tool } from './dialect.js';
 
 const role = oneOf('system', 'developer', 'user', 'assistant');
-const REASONING: Outline = { ...PLAIN.assistant, needsFollower: true };
 
 const isMessage = (item: Fields) => item.type === 'message' || (item.type == null && item.role != null);
 const isReference = (item: Fields) => item.type === 'item_reference' || (item.type == null && item.role == null);
@@ -99,7 +98,7 @@ export function itemFormat({ format, tools, idField, reply, emptyScreenshot }: D
       if (called) return { role: 'assistant', calls: [labelOf(called, item)], results: NONE };
       const answered = answeredIn(item);
       if (answered) return { role: 'tool', calls: NONE, results: [{ id: String(answered.idOf(item)) }] };
-      if (isReasoning(item)) return REASONING;
+      if (isReasoning(item)) return PLAIN.reasoning;
       return item.role == null ? PLAIN.assistant : plainOutline(item);
     },
 
@@ -146,7 +145,7 @@ export function itemFormat({ format, tools, idField, reply, emptyScreenshot }: D
     answers({ given, unanswered, text }) {
       if (unanswered.length === 0) return given;
       const answer = (call: Call) =>
-        tools.find((tool) => tool.kind === (call.kind ?? 'function'))?.result(call, text) ?? [];
+        tools.filter((tool) => tool.kind === (call.kind ?? 'function')).map((tool) => tool.result(call, text));
       return [...given, ...unanswered.flatMap(answer)];
     },
 
@@ -170,7 +169,11 @@ function hasFailed(item: Fields): boolean {
 }
 
 function mend(item: Fields): Fields | undefined {
-  if (isMessage(item)) return typeof item.content === 'string' || listOf(item.content).length > 0 ? item : undefined;
+  if (isMessage(item)) {
+    if (typeof item.content === 'string' || listOf(item.content).length > 0) return item;
+    // An empty reply stays, since reasoning may need it as its follower.
+    return item.role === 'assistant' ? { ...item, content: [{ type: 'output_text', text: '' }] } : undefined;
+  }
   const needsOutput = /^(function|custom_tool)_call_(output|result)$/.test(String(item.type));
   return needsOutput && item.output == null ? { ...item, output: '' } : item;
 }

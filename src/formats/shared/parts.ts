@@ -15,6 +15,7 @@ export const PLAIN = {
   system: { role: 'system', calls: NONE, results: NONE },
   user: { role: 'user', calls: NONE, results: NONE },
   assistant: { role: 'assistant', calls: NONE, results: NONE },
+  reasoning: { role: 'assistant', calls: NONE, results: NONE, needsFollower: true },
 } as const satisfies Record<string, Outline>;
 
 export function isSystem(message: Fields): boolean {
@@ -24,6 +25,16 @@ export function isSystem(message: Fields): boolean {
 export function plainOutline(message: Fields): Outline {
   if (isSystem(message)) return PLAIN.system;
   return message.role === 'assistant' || message.role === 'model' ? PLAIN.assistant : PLAIN.user;
+}
+
+/** The outline of a message of parts that has no calls or results. */
+export function partsOutline(
+  message: Fields,
+  parts: readonly Fields[],
+  isReasoning: (part: Fields) => unknown,
+): Outline {
+  const outline = plainOutline(message);
+  return outline === PLAIN.assistant && parts.length > 0 && parts.every(isReasoning) ? PLAIN.reasoning : outline;
 }
 
 export function textPart(text: string): Fields {
@@ -36,6 +47,10 @@ export function partsOf(content: unknown): readonly Fields[] {
 
 export function isBlank(text: unknown): boolean {
   return typeof text === 'string' && !/\S/.test(text);
+}
+
+export function isEmptyContent(content: unknown): boolean {
+  return typeof content === 'string' ? isBlank(content) : listOf(content).length === 0;
 }
 
 export function lines(texts: readonly (string | undefined)[]): string {

@@ -49,7 +49,7 @@ export function demandJson(text: unknown): void {
 
 function demandWellFormed(key: string, value: unknown): unknown {
   demand(key.isWellFormed() && (typeof value !== 'string' || value.isWellFormed()), 'text that is not well-formed');
-  return value;
+  return ArrayBuffer.isView(value) ? null : value;
 }
 
 /** The calls that still await a result. */
@@ -96,7 +96,7 @@ export function countKeys(value: unknown, name: string): number {
   let count = 0;
   JSON.stringify(value, (key, field) => {
     if (key === name && field) count++;
-    return field;
+    return ArrayBuffer.isView(field) ? null : field;
   });
   return count;
 }
