@@ -23,6 +23,11 @@ it('leaves an approved call open until its result', () => {
   expect(kit.refusal(request(messages.map((message) => format.blank(message))))).toBeUndefined();
 });
 
+it('never shortens an input that an approval would run', () => {
+  const message = asking({ ...call, input: { file: 'x'.repeat(99) } });
+  expect(format.mapText(message, shorten)).toBe(message);
+});
+
 it("awaits only the approval of a provider's tool", () => {
   const hosted = { ...call, providerExecuted: true };
   expect(format.outline({ role: 'assistant', content: [hosted, result({ type: 'json', value: 1 })] })).toEqual({

@@ -49,6 +49,11 @@ describe.each(['responses', 'openai-agents'] as const)('%s', (name) => {
       );
   });
 
+  it('never shortens arguments that an approval would run', () => {
+    const request = CALLS[name].at(-1);
+    expect(format.mapText(request, () => '')).toBe(request);
+  });
+
   it('marks reasoning as needing what follows it', () => {
     expect(format.outline({ type: 'reasoning', id: 'rs_1' }).needsFollower).toBe(true);
     expect(format.outline({ type: 'item_reference', id: 'rs_1' }).needsFollower).toBe(true);

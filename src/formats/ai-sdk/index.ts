@@ -191,7 +191,8 @@ function editReply(message: Fields, editor: Editor): Fields {
   const retold = new Set<unknown>();
   const edited = mapParts(message, 'content', (part) => {
     if (isSigned(part) || isCompaction(part)) return part;
-    if (isCall(part, parts)) return editInput(part, 'input', editor);
+    // The SDK runs an approved call with the input that it finds in the messages, so that must stay exact.
+    if (isCall(part, parts)) return approvalFor(part, parts) ? part : editInput(part, 'input', editor);
     if (!isHosted(part)) return editPart(part, editor);
     const text = editHosted(tell(part), hostedData(part), editor);
     if (text === undefined) return part;

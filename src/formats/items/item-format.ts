@@ -56,6 +56,8 @@ export function itemFormat({ format, tools, idField, reply, emptyScreenshot }: D
       return editField(item, 'content', editor, (text) => ({ type, text }));
     }
     const called = calledIn(item);
+    // The provider runs an approved call with these arguments, so they must stay exact.
+    if (called?.kind === 'mcp_approval') return item;
     if (called?.input === 'arguments') return withField(item, 'arguments', mapArguments(item.arguments, editor.text));
     if (called)
       return editInput(editInput(item, called.input, editor, /^(type|button)$/), 'actions', editor, /^(type|button)$/);
