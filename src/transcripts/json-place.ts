@@ -46,10 +46,7 @@ export function lineOf({ text, line }: { text: string; line: number }, path: Jso
   if (path.length === 0 || !text.includes('\n')) return line;
   let found = line;
   const enter = (_offset: number, _length: number, lines: number, _column: number, pathHere: () => JsonPath) => {
-    const here = pathHere();
-    const onTheWay = here.every((step, depth) => step === path[depth]);
-    if (onTheWay) found = line + lines;
-    return onTheWay;
+    if (pathHere().every((step, depth) => step === path[depth])) found = line + lines;
   };
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onLiteralValue: (_value, ...place) => enter(...place) });
   return found;
