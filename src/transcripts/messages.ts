@@ -18,6 +18,7 @@ function listKey(value: Record<string, unknown>): (typeof LISTS)[number] | undef
 export function isMessages(value: unknown): boolean {
   if (Array.isArray(value)) return value.some(isMessages);
   if (!isRecord(value)) return false;
+  if (value.type === 'reasoning') return true;
   return listKey(value) !== undefined || ['role', 'content', 'parts', 'call_id', 'callId'].some((key) => key in value);
 }
 

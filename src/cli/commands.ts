@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+
+interface Listed {
+  summary: string;
+  /** `define` adds the command's arguments, options and action. */
+  load(): Promise<{ define(command: Command): void }>;
+}
+
+/** Every command, in the order of the help. A command's file is loaded only when it is called. */
+export const COMMANDS: Record<string, Listed> = {
+  import: { summary: 'store transcripts, or restore an export', load: () => import('./commands/import.js') },
+  replay: { summary: 'play a transcript and report what compaction does', load: () => import('./commands/replay.js') },
+  context: { summary: "show a session's next context", load: () => import('./commands/context.js') },
+  sessions: { summary: 'list sessions', load: () => import('./commands/sessions.js') },
+  export: { summary: 'write a user or a session as JSON Lines', load: () => import('./commands/export.js') },
+  verify: { summary: "check a database's stored guarantees", load: () => import('./commands/verify.js') },
+  migrate: { summary: "create or upgrade a database's tables", load: () => import('./commands/migrate.js') },
+  worker: { summary: 'run background work', load: () => import('./commands/worker.js') },
+};

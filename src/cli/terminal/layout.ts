@@ -1,0 +1,40 @@
+import { stripVTControlCharacters } from 'node:util';
+
+function style(open: number, close: number): (text: string) => string {
+  const coloured = process.stdout.isTTY && process.stdout.hasColors();
+  return (text) => (coloured ? `\x1b[${open}m${text}\x1b[${close}m` : text);
+}
+
+export const bold = style(1, 22);
+export const dim = style(2, 22);
+export const cyan = style(36, 39);
+
+export function figure(value: number): string {
+  return value.toLocaleString('en-US');
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${figure(count)} ${count === 1 ? one : many}`;
+}
+
+/** Rounds down, so that 100% means all. */
+export function percent(part: number, whole: number): string {
+  return whole === 0 ? '–' : `${Math.floor((100 * part) / whole)}%`;
+}
+
+/** Lines of aligned columns under a header. `align` has an `l` or an `r` for each column. */
+export function table(align: string, header: string[], rows: string[][]): string[] {
+  const widthOf = (cell = '') => stripVTControlCharacters(cell).length;
+  const widths = header.map((title, column) =>
+    rows.reduce((most, row) => Math.max(most, widthOf(row[column])), widthOf(title)),
+  );
+  const line = (row: string[]) =>
+    row
+      .map((cell, column) => {
+        const padding = ' '.repeat((widths[column] ?? 0) - widthOf(cell));
+        return align[column] === 'r' ? padding + cell : cell + padding;
+      })
+      .join('   ')
+      .trimEnd();
+  return [dim(line(header)), ...rows.map(line)];
+}
