@@ -1,7 +1,7 @@
 /**
  * Storage logic is written once, as generators that yield statements. SQLite runs one to its end synchronously and
  * PostgreSQL awaits each answer. A generator cannot `await`, so no transaction can span a model call or let another
- * caller in.
+ * caller in. A statement that fails ends the transaction, and cannot be caught inside it.
  */
 export type Query<T> = Generator<Request, T, unknown>;
 
@@ -57,7 +57,7 @@ export function* changed(strings: readonly string[], ...values: Part[]): Query<n
   return (yield { statement: new Sql(strings, values), want: 'count' }) as number;
 }
 
-/** A statement whose answer is not needed. Its failure fails the transaction and cannot be caught inside it. */
+/** A statement whose answer is not needed. */
 export function* run(strings: readonly string[], ...values: Part[]): Query<void> {
   yield { statement: new Sql(strings, values), want: 'nothing' };
 }
@@ -88,7 +88,9 @@ export function among(values: readonly number[] | readonly string[]): Either {
   const type = raw(typeof values[0] === 'string' ? 'text' : 'bigint');
   // An empty list has no type to cast to, so PostgreSQL infers it from the column.
   const postgres =
-    values.length === 0 ? raw("= any('{}')") : sql`= any(array(select json_array_elements_text(${list}::json)::${type}))`;
+    values.length === 0
+      ? raw("= any('{}')")
+      : sql`= any(array(select json_array_elements_text(${list}::json)::${type}))`;
   return either({ sqlite: sql`in (select value from json_each(${list}))`, postgres });
 }
 

@@ -17,7 +17,10 @@ export function describe(value: unknown): string {
 }
 
 export function expected(path: string, what: string, value: unknown): Error {
-  return invalid(path, value === undefined ? `is missing; it must be ${what}` : `must be ${what}, not ${describe(value)}`);
+  return invalid(
+    path,
+    value === undefined ? `is missing; it must be ${what}` : `must be ${what}, not ${describe(value)}`,
+  );
 }
 
 export const anything: Check<unknown> = (value) => value;
@@ -113,3 +116,8 @@ export function options<Shape extends Record<string, Check<unknown>>>(
     return checked as { [Key in keyof Shape]?: ReturnType<Shape[Key]> };
   };
 }
+
+export const abortSignal: Check<AbortSignal> = (value, path) => {
+  if (!(value instanceof AbortSignal)) throw expected(path, 'an AbortSignal', value);
+  return value;
+};

@@ -26,6 +26,7 @@ const users: Table = {
   },
   indexes: [
     { name: 'name', on: ['app', 'name'], unique: true },
+    { name: 'app', on: ['app', 'id'] },
     { name: 'group', on: ['merged_into'], where: 'merged_into is not null' },
   ],
 };

@@ -18,12 +18,13 @@ const sessions: Table = {
     meta: 'text',
     created_at: 'int not null',
     updated_at: 'int not null',
+    // Orders the owner's sessions: `updated_at`, raised where the clock stood still or ran backwards.
+    activity: 'int not null',
     // The last number taken, by an event, a replacement, a rewind or a change of state.
     head: 'int not null default 0',
     state_version: 'int not null default 0',
-    // The last epoch begun, in any view. Epochs up to `stale_epoch` show text that has since changed.
+    // The last epoch begun, in any view.
     epoch: 'int not null default 0',
-    stale_epoch: 'int not null default 0',
     // The default view's cut.
     compacted_through: 'int not null default 0',
     extracted_through: 'int not null default 0',
@@ -44,7 +45,7 @@ const sessions: Table = {
   },
   indexes: [
     { name: 'name', on: ['owner', 'name'], unique: true },
-    { name: 'activity', on: ['owner', 'updated_at', 'id'] },
+    { name: 'activity', on: ['owner', 'activity', 'id'] },
     { name: 'app', on: ['app', 'id'] },
   ],
 };
@@ -69,15 +70,28 @@ const events: Table = {
     // The epoch that the writer says the message was made in.
     epoch: 'int',
     tokens: 'int not null',
+    // The part of `tokens` that is signed reasoning.
+    signed_tokens: 'int not null',
+    // 1 if the message is the blank that an erasure left.
+    erased: 'int not null default 0',
     bytes: 'int not null',
     message: 'text',
     meta: 'text',
   },
   key: ['owner', 'session', 'hidden_at', 'seq'],
   indexes: [
-    { name: 'tail', on: ['owner', 'session', 'branch', 'seq'], where: 'hidden_at = 0 and message is not null' },
-    { name: 'pins', on: ['owner', 'session', 'seq'], where: 'hidden_at = 0 and pin > 0' },
-    { name: 'id', on: ['owner', 'session', 'id'], unique: true, where: 'hidden_at = 0 and id is not null' },
+    {
+      name: 'tail',
+      on: ['owner', 'session', 'hidden_at', 'branch', 'seq'],
+      where: 'hidden_at = 0 and message is not null',
+    },
+    { name: 'pins', on: ['owner', 'session', 'hidden_at', 'pin', 'seq'], where: 'hidden_at = 0 and pin > 0' },
+    {
+      name: 'id',
+      on: ['owner', 'session', 'hidden_at', 'id'],
+      unique: true,
+      where: 'hidden_at = 0 and id is not null',
+    },
   ],
 };
 

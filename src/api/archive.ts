@@ -1,0 +1,3 @@
+export type KeepArchive = object;
+export type UserArchive = object;
+export type SessionArchive = object;

@@ -1,0 +1,86 @@
+import type { ContextMessageOf, ContextSystemOf, Format, MessageOf, SystemOf } from '../formats/index.js';
+import type { Page, PageOptions } from './common.js';
+import type { Event } from './log.js';
+
+export interface View {
+  /** A branch sees its own and its ancestors' messages; `'all'` sees every branch. By default, unbranched ones. */
+  branch?: string[] | 'all';
+}
+
+export interface ContextOptions<F extends Format = Format> extends View {
+  /** Counted, and placed where the format takes it. A change starts an epoch. */
+  system?: SystemOf<F>;
+  /** Counted as JSON, and not returned. A change starts an epoch. */
+  tools?: unknown;
+  /** Adds the provider's cache markers, where it needs them. */
+  cache?: boolean;
+  /** Shows trailing open calls as interrupted. */
+  interrupt?: boolean;
+  /** The deadline for all model work in this call, after which the digest stands in. 30 s by default. */
+  timeout?: number;
+}
+
+export interface Context<F extends Format = 'openai'> {
+  messages: ContextMessageOf<F>[];
+  /** Only in formats that carry it outside the messages. */
+  system?: ContextSystemOf<F>;
+  tokens: number;
+  head: number;
+  /** While this stays the same, each context starts with the previous one. */
+  epoch: number;
+  compactedThrough: number;
+  /** The ids of trailing calls that await a result; their names, where they have no id. */
+  openCalls: string[];
+  /** Whether the digest stands in for a summariser or an extractor that has yet to do its work. */
+  degraded: boolean;
+}
+
+export interface Summary {
+  /** As the model sees it; a summary that the caller handed in comes back as it was given. */
+  text: string;
+  /** The last event that it covers. */
+  through: number;
+  degraded: boolean;
+  meta?: unknown;
+}
+
+export interface Window<M> {
+  summary?: Summary;
+  /** The pins and the current request that the summary has passed, then every message after it. */
+  events: Event<M>[];
+  state: Record<'session' | 'user' | 'app', Record<string, unknown>>;
+  head: number;
+}
+
+export interface CompactOptions extends View, Pick<ContextOptions, 'timeout'> {
+  /** The last event to cover. The cut moves back if it would fall inside a step. */
+  through?: number;
+  /** A summary made elsewhere, of everything up to `through` (by default, the head). */
+  summary?: string;
+  meta?: unknown;
+}
+
+export interface Epoch {
+  epoch: number;
+  /** The head at which it began. */
+  beganAt: number;
+  compactedThrough: number;
+  /** The size of its first context. */
+  tokens: number;
+  degraded: boolean;
+  /** The summary as its contexts show it. */
+  summary?: string;
+}
+
+export interface SessionContext<F extends Format> {
+  /** The next request, compacting if it must. */
+  context(options?: ContextOptions<F>): Promise<Context<F>>;
+  /** The context as it was at the head `at`, or as it would be at another budget. Stores nothing and calls no model. */
+  preview(options?: View & { at?: number; budget?: number }): Promise<Context<F>>;
+  /** What a context is made from, as originals, in one read: for adapters. */
+  window(options?: View): Promise<Window<MessageOf<F>>>;
+  /** Compacts now. With nothing appended since the last compaction, it does nothing. */
+  compact(options?: CompactOptions): Promise<void>;
+  /** The epochs of a view, newest first. */
+  epochs(options?: View & PageOptions): Promise<Page<Epoch>>;
+}

@@ -1,0 +1,47 @@
+import type { Format, MessageOf } from '../formats/index.js';
+import type { KeepArchive, SessionArchive, UserArchive } from './archive.js';
+import type { UserChanges } from './changes.js';
+import type { Page, State } from './common.js';
+import type { SessionContext } from './context.js';
+import type { KeepIdentity, UserIdentity } from './identity.js';
+import type { KeepJobs } from './jobs.js';
+import type { KeepLifecycle, SessionLifecycle, UserLifecycle } from './lifecycle.js';
+import type { ListOptions, SessionInfo, SessionLog, SessionOptions, UserInfo } from './log.js';
+import type { SessionMemory, UserMemory } from './memory.js';
+import type { UserSearch } from './search.js';
+
+/** One app's view of the store. */
+export interface Keep extends KeepJobs, KeepIdentity<User>, KeepLifecycle, KeepArchive, AsyncDisposable {
+  /** Another tenant on the same connections. */
+  app(id: string): Keep;
+  /** Stores nothing until the handle is used to write. */
+  user(id: string): User;
+  /** Newest first. */
+  users(options?: ListOptions): Promise<Page<UserInfo>>;
+  /** Of all the app's users, newest first. */
+  sessions(options?: ListOptions): Promise<Page<SessionInfo>>;
+  state: State;
+  /** Closes the connections, for every app that shares them. */
+  close(): Promise<void>;
+}
+
+export interface User extends UserMemory, UserSearch, UserIdentity, UserLifecycle, UserChanges, UserArchive {
+  readonly id: string;
+  /** Opens a session, or creates it. */
+  session<F extends Format = 'openai'>(id: string, options?: SessionOptions<F>): Promise<Session<F>>;
+  /** Latest activity first. */
+  sessions(options?: ListOptions): Promise<Page<SessionInfo>>;
+  state: State;
+}
+
+export interface Session<F extends Format = 'openai'>
+  extends SessionLog<MessageOf<F>>,
+    SessionContext<F>,
+    SessionMemory,
+    SessionLifecycle,
+    SessionArchive {
+  readonly id: string;
+  readonly format: F;
+  /** An independent copy, as of the head or of event `at`, with the summaries that apply. */
+  fork(id: string, options?: { at?: number }): Promise<Session<F>>;
+}

@@ -1,0 +1,3 @@
+export type KeepIdentity<_User> = object;
+export type UserIdentity = object;
+export type IdentityOptions = object;

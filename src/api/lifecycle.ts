@@ -1,0 +1,3 @@
+export type KeepLifecycle = object;
+export type UserLifecycle = object;
+export type SessionLifecycle = object;

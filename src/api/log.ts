@@ -1,0 +1,144 @@
+import type { Format } from '../formats/index.js';
+import type { Page, PageOptions, State } from './common.js';
+
+export interface Entry<M> {
+  /** An entry without a message, such as a stream chunk or a trace, is never loaded for a context. */
+  message?: M;
+  meta?: unknown;
+  /** Writing a live id again changes nothing if the entry is equal, and otherwise replaces that event in its place. */
+  id?: string;
+  author?: string;
+  /** The path of a parallel agent. */
+  branch?: string[];
+  at?: number;
+  /** Keeps the message in every context, verbatim. */
+  pin?: boolean;
+}
+
+export type Event<M> = Entry<M> & { seq: number; at: number; erased?: true };
+
+export interface WriteOptions {
+  /** A retry under the same key lands once. The key dies with the events that it wrote. */
+  key?: string;
+  /** Fails with `CONFLICT` unless the session's head is this. */
+  expectedHead?: number;
+  /** Rewinds first, in the same commit: edit and regenerate. */
+  rewindTo?: number;
+  state?: { session?: object; user?: object; app?: object };
+  /** The epoch of the context that these messages answer. */
+  epoch?: number;
+  /** The provider's count for that context, cached tokens included. Later estimates are corrected by it. */
+  usage?: { inputTokens: number };
+  /** The token from `claimTurn`. Fails with `CONFLICT` if the turn has passed to someone else. */
+  turn?: string;
+  /** `false` records these events as skipped by extraction, as for imported history. */
+  extract?: boolean;
+}
+
+export interface EventsOptions extends PageOptions {
+  order?: 'asc' | 'desc';
+  after?: number;
+  before?: number;
+  id?: string;
+}
+
+export interface SyncOptions extends Pick<WriteOptions, 'extract'> {
+  /** What to do if the history departs from the log: fail with `CONFLICT` (the default), or rewind to follow it. */
+  onConflict?: 'refuse' | 'rewind';
+}
+
+/** Sizes are in tokens unless they say otherwise. */
+export interface CompactionOptions {
+  /** The share of the budget above which `context()` compacts. 1 by default. */
+  trigger?: number;
+  /** The share of the budget, after pins and the system prompt, that a compaction keeps verbatim. 0.2 by default. */
+  keep?: number;
+  /** The summary's cap. By default 30% of the budget after pins, up to 4,000 or a twentieth of the budget. */
+  maxSummaryTokens?: number;
+  /** A tool result above this size is shown as a preview. A quarter of the budget by default. */
+  previewAbove?: number;
+  /** What one summariser call may take and give. By default the budget, up to 32,000. */
+  summarizerWindow?: number;
+  /** The size of a context in bytes above which older media become references. 16 MiB by default. */
+  maxBytes?: number;
+}
+
+/** Options are stored, and omitted ones keep their values. */
+export interface SessionOptions<F extends Format = Format> {
+  /** `openai` by default. It cannot change: another format is `CONFLICT`. */
+  format?: F;
+  /** In tokens. 32,000 by default. */
+  budget?: number;
+  compaction?: CompactionOptions;
+  title?: string;
+  meta?: unknown;
+  /** `false` fails with `NOT_FOUND` if the session is missing; `'only'` fails with `CONFLICT` if it exists. */
+  create?: boolean | 'only';
+  /** A background session feeds neither memories nor searches made outside it. */
+  kind?: 'interactive' | 'background';
+  /** The session expires after this long without activity. `null`, the default, is never. */
+  idleTimeout?: number | null;
+  /** How long before expiry watchers are warned. */
+  warnBefore?: number | null;
+}
+
+export interface SessionInfo {
+  id: string;
+  user: string;
+  format: Format;
+  kind: 'interactive' | 'background';
+  budget: number;
+  title?: string;
+  meta?: unknown;
+  createdAt: number;
+  updatedAt: number;
+  status: 'active' | 'expired' | 'ended';
+  head: number;
+  /** Of all the messages ever written. */
+  tokens: number;
+  compactedThrough: number;
+  extractedThrough: number;
+  expiresAt?: number;
+}
+
+export interface UserInfo {
+  id: string;
+  guest: boolean;
+  createdAt: number;
+}
+
+export interface ListOptions extends PageOptions {
+  /** Only those whose id, or title, contains this text. ASCII letters match in either case. */
+  query?: string;
+}
+
+export interface Turn {
+  token: string;
+  expiresAt: number;
+}
+
+export interface SessionLog<M> {
+  /** Stores all the entries or none. */
+  write(entries: Entry<M>[], options?: WriteOptions): Promise<{ head: number }>;
+  /** `write()` for plain messages. */
+  append(
+    messages: M[],
+    options?: WriteOptions & Pick<Entry<M>, 'author' | 'branch' | 'at' | 'pin'>,
+  ): Promise<{ head: number }>;
+  /** Takes a whole history and writes only what the log lacks. A long one is written in several commits. */
+  sync(
+    entries: Iterable<Entry<M>> | AsyncIterable<Entry<M>>,
+    options?: SyncOptions,
+  ): Promise<{ head: number; added: number }>;
+  /** The live events, compacted or not. */
+  events(options?: EventsOptions): Promise<Page<Event<M>>>;
+  info(): Promise<SessionInfo>;
+  /** Hides everything after `seq`, and restores the session's state as of then. 0 clears the session. */
+  rewind(seq: number, options?: { expectedHead?: number }): Promise<void>;
+  unpin(seq: number): Promise<void>;
+  /** Claims the right to reply, for 60 s by default. `CONFLICT` while another holds it; pass `token` to renew. */
+  claimTurn(options?: { ttl?: number; token?: string; takeOver?: boolean }): Promise<Turn>;
+  /** Does nothing if the turn has passed to someone else. */
+  releaseTurn(token: string): Promise<void>;
+  state: State;
+}

@@ -1,0 +1,123 @@
+import { commit } from '../changes/record.js';
+import type { Situation } from '../context/arrange.js';
+import { cutKeeping, keepIn, weightOf } from '../context/cut.js';
+import { loaded, messagesBetween } from '../context/messages.js';
+import { cutsIn, stepsOf } from '../context/steps.js';
+import type { Query } from '../db/query.js';
+import { TurnkeepError } from '../errors.js';
+import { formatOf } from '../formats/index.js';
+import { withDeadline } from '../jobs/deadline.js';
+import type { ViewKey } from '../log/branch.js';
+import { rowsPerRead } from '../log/event-row.js';
+import { assertReached } from '../log/rewind.js';
+import { lockSession, readSession } from '../log/session-row.js';
+import { isUnchanged } from '../log/unchanged.js';
+import { settleExtraction } from '../memory/index.js';
+import type { SessionRef } from '../runtime.js';
+import { type Order, orderFor } from './decide.js';
+import { type Draft, digestNow, draftDigest } from './digesting.js';
+import { prepare } from './prepare.js';
+import { type OpenScope, readPresent } from './situation.js';
+import { oweFinal, storeDigest } from './stand-in.js';
+import { activateSummary, activeSummary, latestSummary, type Summary, storeSummary } from './summaries.js';
+import { mayFinalise, needsModel } from './summarise.js';
+
+export interface Demand {
+  view: ViewKey;
+  through?: number | undefined;
+  summary?: string | undefined;
+  /** Encoded. */
+  meta: string | null;
+  timeout: number;
+}
+
+/** `through`, or the nearest place before it that is not inside a step. */
+function* cutAtOrBefore(scope: OpenScope, floor: number, through: number): Query<number> {
+  const format = formatOf(scope.session.format);
+  const limit = rowsPerRead(scope.session);
+  const before = yield* messagesBetween(scope, floor, through, { order: 'desc', limit });
+  const after = yield* messagesBetween(scope, through, scope.session.head, { limit });
+  const events = [...before.toReversed(), ...after].map((row) => loaded(format, row));
+  const cut = cutsIn(stepsOf(events, format.splitsReplies)).findLast((seq) => seq <= through);
+  return cut === before[0]?.seq ? through : (cut ?? floor);
+}
+
+/** With no cut named: keep the usual share, but no more than half, and do nothing twice. */
+function usualCut(situation: Situation, active: Summary | undefined): number | undefined {
+  const { messages } = situation.tail;
+  if ((messages.at(-1)?.seq ?? 0) <= (active?.activatedAt ?? 0)) return undefined;
+  return cutKeeping(situation, Math.min(keepIn(situation), weightOf(situation, messages) / 2));
+}
+
+function* planDemand(ref: SessionRef, { view, through, summary }: Demand) {
+  const session = yield* readSession(ref);
+  const scope = { session, view };
+  const { situation, active } = yield* readPresent(ref.runtime, scope);
+  const floor = active?.through ?? 0;
+  const wanted = through ?? (summary === undefined ? undefined : session.head);
+  if (wanted !== undefined) assertReached(session, wanted, 'options.through');
+  if (summary !== undefined && wanted !== undefined && wanted < floor) throw overtaken(floor, wanted);
+
+  const cut =
+    wanted === undefined ? usualCut(situation, active) : yield* cutAtOrBefore(scope, floor, Math.max(floor, wanted));
+  const hasWork = summary !== undefined || (cut ?? 0) > floor || active?.final === false;
+  return { session, order: hasWork ? orderFor(situation, cut ?? floor) : undefined };
+}
+
+function overtaken(actual: number, through: number): TurnkeepError {
+  const message = `The session is already compacted through ${actual}, so a summary through ${through} cannot be used`;
+  return new TurnkeepError('CONFLICT', message, { reason: 'compacted', actual });
+}
+
+/** Stores and activates the summary, provided that its events are as they were at `head`. */
+function* finish(ref: SessionRef, demand: Demand, order: Order, head: number, draft: Draft): Query<void> {
+  const { runtime } = ref;
+  const { view, summary: text, meta } = demand;
+  const { cut } = order;
+  const session = yield* lockSession(ref);
+  const scope = { session, view };
+  if (!(yield* isUnchanged(session, { head, through: cut }))) {
+    const message = 'The events were rewound or replaced while they were being summarised';
+    throw new TurnkeepError('CONFLICT', message, { reason: 'changed' });
+  }
+  const active = yield* activeSummary(scope);
+  if (active && active.through > cut && text !== undefined) throw overtaken(active.through, cut);
+  if (active && active.through >= cut && text === undefined) return;
+
+  const stored = yield* latestSummary(scope, cut);
+  let summary: Summary;
+  if (text === undefined) {
+    summary = { ...(stored?.through === cut ? stored : yield* storeDigest(runtime, scope, order, draft)), meta };
+  } else {
+    if (active?.through === cut && active.given && active.text === text && active.meta === meta) return;
+    const final = mayFinalise(runtime, session) && (yield* settleExtraction(session, cut));
+    summary = { ...(yield* digestNow(scope, order, draft)), text, textThrough: cut, given: true, final, meta };
+  }
+  yield* storeSummary(session, view, summary);
+  yield* oweFinal(runtime, scope, summary);
+  yield* activateSummary(runtime, session, view, summary);
+}
+
+export async function compact(ref: SessionRef, demand: Demand): Promise<void> {
+  const { runtime } = ref;
+  const { view } = demand;
+  const { session, order } = await runtime.db.read(() => planDemand(ref, demand));
+  if (!order) return;
+
+  const store = async (): Promise<void> => {
+    const draft = await draftDigest(ref, { view }, order);
+    await commit(ref, () => finish(ref, demand, order, session.head, draft));
+  };
+  // A summary that was handed in is stored first: only extraction is then left to do.
+  if (demand.summary !== undefined) await store();
+  if (needsModel(runtime, session)) {
+    await withDeadline(demand.timeout, (deadline) =>
+      prepare(ref, view, deadline, function* () {
+        const active = yield* activeSummary({ session, view });
+        return (active?.through ?? 0) > order.cut ? undefined : order;
+      }),
+    );
+  }
+  if (demand.summary === undefined) await store();
+  runtime.wake();
+}

@@ -1,0 +1,133 @@
+import type { Context } from '../api/context.js';
+import { commit } from '../changes/record.js';
+import { fits, squeeze } from '../context/arrange.js';
+import { cutKeeping, keepIn } from '../context/cut.js';
+import { beginEpoch, currentEpoch, type EpochRow, markShown } from '../context/epochs.js';
+import { policyOf } from '../context/policy.js';
+import { type Prompt, storePrompt } from '../context/prompt.js';
+import { type Rendered, render } from '../context/render.js';
+import { readScene } from '../context/scene.js';
+import type { Query } from '../db/query.js';
+import type { Format } from '../formats/index.js';
+import { withDeadline } from '../jobs/deadline.js';
+import type { ViewKey } from '../log/branch.js';
+import { lockSession, readSession } from '../log/session-row.js';
+import type { SessionRef } from '../runtime.js';
+import { type Choice, decide, isWorthwhile, type Order } from './decide.js';
+import { type Draft, draftDigest } from './digesting.js';
+import { prepare } from './prepare.js';
+import { contextOf, epochFor, extendsShown, shownOf } from './result.js';
+import { type OpenScope, readSituation, withRequestOf } from './situation.js';
+import { oweFinal, storeDigest } from './stand-in.js';
+import { activateSummary, activeSummary } from './summaries.js';
+import { needsModel } from './summarise.js';
+
+/** How often a summary may be overtaken by new events before the digest ends the matter. */
+const MAX_ROUNDS = 3;
+
+export interface Request {
+  view: ViewKey;
+  prompt: Prompt;
+  interrupt?: boolean | undefined;
+  cache?: boolean | undefined;
+  timeout: number;
+}
+
+/** How the view's epoch stands: it can go on, it has run out of room, or another must begin for some other reason. */
+type Standing = { epoch: EpochRow; rendered: Rendered } | 'full' | 'over';
+
+function* standingOf(ref: SessionRef, scope: OpenScope, { prompt, interrupt }: Request): Query<Standing> {
+  const epoch = yield* currentEpoch(scope);
+  if (!epoch || epoch.prompt !== prompt.hash) return 'over';
+  const policy = policyOf(scope.session);
+  const scene = yield* readScene(scope, epoch, policy, interrupt);
+  const rendered = scene && render(scene);
+  if (!rendered || rendered.tokens > policy.budget) return 'full';
+  if (!fits(rendered, policy) || !extendsShown(rendered, epoch.shown)) return 'over';
+  if (fits(rendered, policy, policy.trigger) || epoch.began_at === scope.session.head) return { epoch, rendered };
+
+  const terms = { policy, promptTokens: scene.layout.promptTokens };
+  const situation = yield* readSituation(ref.runtime, scope, terms, yield* activeSummary(scope));
+  return isWorthwhile(situation, cutKeeping(situation, keepIn(situation))) ? 'full' : { epoch, rendered };
+}
+
+function* plan(ref: SessionRef, scope: OpenScope, request: Request, isFull: boolean) {
+  const terms = { policy: policyOf(scope.session), promptTokens: request.prompt.count(), interrupt: request.interrupt };
+  const active = yield* activeSummary(scope);
+  const situation = yield* readSituation(ref.runtime, scope, terms, active);
+  return { situation, active, decision: yield* decide(scope, situation, active, isFull) };
+}
+
+function* begin(ref: SessionRef, scope: OpenScope, request: Request, choice: Choice): Query<Context<Format>> {
+  const { session, view } = scope;
+  const { summary, arrangement } = choice;
+  const epoch = epochFor(choice, request.prompt, session.head);
+  yield* oweFinal(ref.runtime, scope, summary);
+  yield* storePrompt(session, request.prompt);
+  if (summary && summary.activatedAt === undefined) yield* activateSummary(ref.runtime, session, view, summary);
+  yield* beginEpoch(session, epoch);
+  return contextOf(scope, policyOf(session), epoch, arrangement.rendered, request);
+}
+
+/**
+ * Under the session's lock: goes on in the epoch, begins the next, or orders the summary that it needs first.
+ * Given a `standIn`, or where the digest is all there is to do and the backlog is short, it always ends in a context.
+ */
+function* advance(
+  ref: SessionRef,
+  request: Request,
+  standIn: Draft | undefined,
+): Query<{ context: Context<Format> } | { order: Order; needsModel: boolean }> {
+  const { runtime } = ref;
+  const scope = { session: yield* lockSession(ref), view: request.view };
+  const standing = yield* standingOf(ref, scope, request);
+  if (typeof standing === 'object') {
+    yield* markShown(scope, shownOf(standing.rendered));
+    return { context: contextOf(scope, policyOf(scope.session), standing.epoch, standing.rendered, request) };
+  }
+
+  const { situation, decision } = yield* plan(ref, scope, request, standing === 'full');
+  if ('arrangement' in decision) return { context: yield* begin(ref, scope, request, decision) };
+  const hasModel = needsModel(runtime, scope.session);
+  if (!standIn && (hasModel || !situation.tail.whole)) return { order: decision, needsModel: hasModel };
+
+  const summary = yield* storeDigest(runtime, scope, decision, standIn);
+  const arrangement = squeeze(yield* withRequestOf(scope, situation, summary), summary);
+  return { context: yield* begin(ref, scope, request, { arrangement, summary }) };
+}
+
+function* orderNeeded(ref: SessionRef, request: Request): Query<Order | undefined> {
+  const scope = { session: yield* readSession(ref), view: request.view };
+  const standing = yield* standingOf(ref, scope, request);
+  if (typeof standing === 'object') return undefined;
+  const { decision } = yield* plan(ref, scope, request, standing === 'full');
+  return 'cut' in decision ? decision : undefined;
+}
+
+/** The usual case, which is one read and no write: the epoch goes on. */
+function* continued(ref: SessionRef, request: Request): Query<Context<Format> | undefined> {
+  const scope = { session: yield* readSession(ref), view: request.view };
+  const standing = yield* standingOf(ref, scope, request);
+  if (typeof standing !== 'object' || standing.epoch.shown !== shownOf(standing.rendered)) return undefined;
+  return contextOf(scope, policyOf(scope.session), standing.epoch, standing.rendered, request);
+}
+
+export async function nextContext(ref: SessionRef, request: Request): Promise<Context<Format>> {
+  const { view } = request;
+  const context = await ref.runtime.db.read(() => continued(ref, request));
+  if (context) return context;
+
+  return withDeadline(request.timeout, async (deadline) => {
+    let standIn: Draft | undefined;
+    for (let round = 0; ; round++) {
+      const outcome = await commit(ref, () => advance(ref, request, standIn));
+      if ('context' in outcome) {
+        if (outcome.context.degraded) ref.runtime.wake();
+        return outcome.context;
+      }
+      const mayTry = outcome.needsModel && round < MAX_ROUNDS;
+      if (mayTry && (await prepare(ref, view, deadline, () => orderNeeded(ref, request)))) continue;
+      standIn = await draftDigest(ref, { view }, outcome.order);
+    }
+  });
+}

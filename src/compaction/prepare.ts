@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Query } from '../db/query.js';
+import { claim, hold, isFree, isTaken, type Lease } from '../jobs/lease.js';
+import { enqueue } from '../jobs/queue.js';
+import type { ViewKey } from '../log/branch.js';
+import { lockSession } from '../log/session-row.js';
+import type { SessionRef } from '../runtime.js';
+import type { Order } from './decide.js';
+import { compactionOf } from './schedule.js';
+import { summarise } from './summarise.js';
+
+const POLL_EVERY = 25;
+
+function* takeLease(ref: SessionRef, view: ViewKey): Query<Lease | undefined> {
+  const job = compactionOf(yield* lockSession(ref), view);
+  const now = ref.runtime.now();
+  if (yield* isTaken(job, now)) return undefined;
+  yield* enqueue(job, now);
+  return yield* claim(job, now, isFree(now));
+}
+
+/**
+ * Makes a summary for a caller who is waiting. It runs as the view's compaction job, so whoever else needs the same
+ * summary waits for it and does not pay again; `order` is asked once the lease is ours, and may find nothing left to do.
+ * Resolves to false if a model failed or the deadline passed. A failure stays on the job, which the background retries.
+ */
+export async function prepare(
+  ref: SessionRef,
+  view: ViewKey,
+  deadline: AbortSignal,
+  order: () => Query<Order | undefined>,
+): Promise<boolean> {
+  const { runtime } = ref;
+  for (; !deadline.aborted; await sleep(POLL_EVERY)) {
+    const lease = await runtime.db.write(() => takeLease(ref, view));
+    if (!lease) continue;
+    return hold(runtime, lease, { deadline }, async (signal) => {
+      const needed = await runtime.db.read(order);
+      if (needed) await summarise(ref, view, needed, signal);
+    });
+  }
+  return false;
+}

@@ -1,0 +1,63 @@
+import type { Context } from '../api/context.js';
+import { type EpochRow, mapOpening } from '../context/epochs.js';
+import type { Policy } from '../context/policy.js';
+import type { Prompt } from '../context/prompt.js';
+import type { Rendered } from '../context/render.js';
+import { type Format, formatOf } from '../formats/index.js';
+import { encode } from '../values/codec.js';
+import { fingerprint } from '../values/fingerprint.js';
+import type { Choice } from './decide.js';
+import type { OpenScope } from './situation.js';
+
+function markOf(messages: unknown[]): string {
+  return `${messages.length}:${fingerprint(...messages.map((message) => encode(message, 'message')))}`;
+}
+
+/** What an epoch must remember of a context, so as to tell whether the next one starts with it. Usually nothing. */
+export function shownOf({ unsettled, messages }: Rendered): string | null {
+  return unsettled ? markOf(messages) : null;
+}
+
+export function extendsShown({ messages }: Rendered, shown: string | null): boolean {
+  return shown === null || shown === markOf(messages.slice(0, Number.parseInt(shown, 10)));
+}
+
+export function epochFor(
+  { arrangement: { scene, rendered }, summary }: Choice,
+  prompt: Prompt,
+  head: number,
+): EpochRow {
+  return {
+    ...mapOpening(scene.opening, JSON.stringify),
+    ended_at: 0,
+    view: scene.view,
+    number: scene.epoch,
+    began_at: head,
+    through: summary?.through ?? 0,
+    degraded: Number(summary?.final === false),
+    prompt: prompt.hash,
+    layout: JSON.stringify(scene.layout),
+    shown: shownOf(rendered),
+  };
+}
+
+export function contextOf(
+  { session, at }: OpenScope,
+  policy: Policy,
+  epoch: EpochRow,
+  { leading, messages, tokens, openCalls }: Rendered,
+  { prompt, cache = false }: { prompt: Prompt; cache?: boolean | undefined },
+): Context<Format> {
+  return {
+    ...(formatOf(session.format).request({ system: prompt.system, leading, messages, cache }) as Pick<
+      Context<Format>,
+      'messages' | 'system'
+    >),
+    tokens: policy.corrected(tokens),
+    head: at ?? session.head,
+    epoch: epoch.number,
+    compactedThrough: epoch.through,
+    openCalls,
+    degraded: epoch.degraded === 1,
+  };
+}

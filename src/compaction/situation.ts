@@ -1,0 +1,70 @@
+import { type Situation, tokensOf } from '../context/arrange.js';
+import { currentEpoch } from '../context/epochs.js';
+import type { Layout } from '../context/layout.js';
+import { loaded, messagesAt, pinnedMessages, type Scope } from '../context/messages.js';
+import { type Policy, policyOf } from '../context/policy.js';
+import { readTail } from '../context/tail.js';
+import type { Query } from '../db/query.js';
+import { formatOf } from '../formats/index.js';
+import { taskNotes } from '../lifecycle/index.js';
+import type { SessionRow } from '../log/session-row.js';
+import { profileNotes } from '../memory/index.js';
+import type { Runtime } from '../runtime.js';
+import { activeSummary, type Summary } from './summaries.js';
+
+/** One view of one session, as read in the current transaction. */
+export type OpenScope = Scope & { session: SessionRow };
+
+const MAX_NOTE_TOKENS = 1000;
+/** The profile and task progress may each take this share of what pins and the prompt leave. */
+const NOTE_SHARE = 0.1;
+
+export interface Terms {
+  policy: Policy;
+  promptTokens: number;
+  interrupt?: boolean | undefined;
+}
+
+export function* readSituation(
+  runtime: Runtime,
+  scope: OpenScope,
+  { policy, promptTokens, interrupt = false }: Terms,
+  summary: Summary | undefined,
+): Query<Situation> {
+  const { session, view } = scope;
+  const format = formatOf(session.format);
+  const pins = (yield* pinnedMessages(scope)).map((row) => loaded(format, row));
+  const tail = yield* readTail(scope, policy, { cut: summary?.through ?? 0 });
+  const room = Math.max(0, policy.budget - promptTokens - tokensOf(pins));
+  const noteTokens = Math.floor(Math.min(MAX_NOTE_TOKENS, room * NOTE_SHARE));
+  const notes = {
+    profile: yield* profileNotes(runtime, session, noteTokens),
+    tasks: yield* taskNotes(session, noteTokens, runtime.now()),
+  };
+  const head = scope.at ?? session.head;
+  const epoch = session.epoch + 1;
+  const situation = { format, policy, view, epoch, head, interrupt, promptTokens, notes, pins, tail, requests: [] };
+  return yield* withRequestOf(scope, situation, summary);
+}
+
+/** The situation with the last request that `summary` covers at hand, in case the opening must repeat it. */
+export function* withRequestOf(scope: Scope, situation: Situation, summary: Summary | undefined): Query<Situation> {
+  const seq = summary?.digest.request;
+  if (seq === undefined || situation.tail.messages.some(({ outline, row }) => outline.role === 'user' && !row.erased)) {
+    return situation;
+  }
+  const requests = (yield* messagesAt(scope, [seq])).map((row) => loaded(situation.format, row));
+  return { ...situation, requests };
+}
+
+/** The situation for work that no `context()` call has brought a prompt to: it reckons with the current epoch's. */
+export function* readPresent(
+  runtime: Runtime,
+  scope: OpenScope,
+): Query<{ situation: Situation; active: Summary | undefined }> {
+  const active = yield* activeSummary(scope);
+  const epoch = yield* currentEpoch(scope);
+  const promptTokens = epoch ? (JSON.parse(epoch.layout) as Layout).promptTokens : 0;
+  const terms = { policy: policyOf(scope.session), promptTokens };
+  return { situation: yield* readSituation(runtime, scope, terms, active), active };
+}

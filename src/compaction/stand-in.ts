@@ -1,0 +1,28 @@
+import type { Query } from '../db/query.js';
+import { enqueue } from '../jobs/queue.js';
+import { settleExtraction } from '../memory/index.js';
+import type { Runtime } from '../runtime.js';
+import type { Order } from './decide.js';
+import { type Draft, digestNow } from './digesting.js';
+import { compactionOf } from './schedule.js';
+import type { OpenScope } from './situation.js';
+import { type Summary, storeSummary } from './summaries.js';
+
+/** Has the background finish a provisional summary. */
+export function* oweFinal(runtime: Runtime, { session, view }: OpenScope, summary: Summary | undefined): Query<void> {
+  if (summary && !summary.final) yield* enqueue(compactionOf(session, view), runtime.now());
+}
+
+/**
+ * Makes and stores the summary with the digest alone, under the session's lock, so it cannot fail to be current.
+ * It is final only where no model is owed anything.
+ */
+export function* storeDigest(runtime: Runtime, scope: OpenScope, order: Order, draft?: Draft): Query<Summary> {
+  const { session, view } = scope;
+  const digest = yield* digestNow(scope, order, draft);
+  const final =
+    digest.final && !runtime.summarizer && !session.extracts && (yield* settleExtraction(session, order.cut));
+  const summary = { ...digest, final };
+  yield* storeSummary(session, view, summary);
+  return summary;
+}

@@ -1,0 +1,25 @@
+import type { Query } from '../db/query.js';
+import { formatOf } from '../formats/index.js';
+import type { SessionRow } from '../log/session-row.js';
+import { type EpochRow, mapOpening } from './epochs.js';
+import type { Layout } from './layout.js';
+import { loaded, messagesAt, type Scope } from './messages.js';
+import type { Policy } from './policy.js';
+import type { Scene } from './render.js';
+import { readTail } from './tail.js';
+
+/** Reads what an epoch shows now; nothing, if its tail has outgrown the budget beyond doubt. */
+export function* readScene(
+  scope: Scope & { session: SessionRow },
+  epoch: EpochRow,
+  policy: Policy,
+  interrupt = false,
+): Query<Scene | undefined> {
+  const format = formatOf(scope.session.format);
+  const layout: Layout = JSON.parse(epoch.layout);
+  const tail = yield* readTail(scope, policy, { cut: epoch.through, fitted: epoch.began_at });
+  if (!tail.whole) return undefined;
+  const carried = (yield* messagesAt(scope, layout.carried)).map((row) => loaded(format, row));
+  const opening = mapOpening(epoch, JSON.parse);
+  return { format, view: scope.view, epoch: epoch.number, layout, opening, carried, tail: tail.messages, interrupt };
+}

@@ -1,0 +1,12 @@
+import { ofSession } from './log.js';
+import type { Table } from './table.js';
+
+/** The feed. `owner` is the root of the user's group, and `session` is 0 for a change outside any session. */
+const changes: Table = {
+  name: 'changes',
+  columns: { ...ofSession, number: 'int not null', at: 'int not null', type: 'text not null', data: 'text' },
+  key: ['owner', 'number'],
+  narrow: true,
+};
+
+export const changeTables = [changes];

@@ -1,0 +1,55 @@
+import { ofSession } from './log.js';
+import type { Table } from './table.js';
+
+/** Each covers everything that its view holds up to `through`. */
+const summaries: Table = {
+  name: 'summaries',
+  columns: {
+    ...ofSession,
+    view: 'text not null',
+    through: 'int not null',
+    // 0 while the digest stands in for work that is still owed.
+    final: 'int not null',
+    // 0 while it is only prepared; then 1 + the head at which it was activated.
+    activated: 'int not null default 0',
+    // The prose of a summariser, or of the caller if `given`, and the last event that it covers.
+    text: 'text',
+    text_through: 'int not null',
+    given: 'int not null',
+    digest: 'text not null',
+    meta: 'text',
+  },
+  key: ['owner', 'session', 'view', 'through'],
+};
+
+const epochs: Table = {
+  name: 'epochs',
+  columns: {
+    ...ofSession,
+    // 0 for a view's current epoch; then the first number at which it no longer applied.
+    ended_at: 'int not null default 0',
+    view: 'text not null',
+    number: 'int not null',
+    began_at: 'int not null',
+    through: 'int not null',
+    degraded: 'int not null',
+    prompt: 'text not null',
+    layout: 'text not null',
+    // The rendered opening.
+    profile: 'text',
+    tasks: 'text',
+    summary: 'text',
+    // A fingerprint of the last context, kept only if a later result could change what it showed.
+    shown: 'text',
+  },
+  key: ['owner', 'session', 'ended_at', 'view', 'number'],
+};
+
+/** The caller's system prompts, each stored once, so that a past context can be shown whole. */
+const prompts: Table = {
+  name: 'prompts',
+  columns: { ...ofSession, hash: 'text not null', system: 'text not null' },
+  key: ['owner', 'session', 'hash'],
+};
+
+export const compactionTables = [summaries, epochs, prompts];

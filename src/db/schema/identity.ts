@@ -1,0 +1,3 @@
+import type { Table } from './table.js';
+
+export const identityTables: Table[] = [];

@@ -1,0 +1,22 @@
+import { accountTables } from './accounts.js';
+import { changeTables } from './changes.js';
+import { compactionTables } from './compaction.js';
+import { identityTables } from './identity.js';
+import { jobTables } from './jobs.js';
+import { lifecycleTables } from './lifecycle.js';
+import { logTables } from './log.js';
+import { memoryTables } from './memory.js';
+import { searchTables } from './search.js';
+import type { Table } from './table.js';
+
+export const tables: Table[] = [
+  ...accountTables,
+  ...logTables,
+  ...compactionTables,
+  ...jobTables,
+  ...changeTables,
+  ...memoryTables,
+  ...searchTables,
+  ...identityTables,
+  ...lifecycleTables,
+];

@@ -1,0 +1,80 @@
+import { forUpdate, greatest, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
+import { TurnkeepError } from '../errors.js';
+import type { Format } from '../formats/index.js';
+import type { SessionKey } from '../runtime.js';
+
+/** A row of `sessions`, without the caller's `title` and `meta`, which may be large. */
+export interface SessionRow {
+  id: number;
+  owner: number;
+  app: number;
+  name: string;
+  format: Format;
+  kind: 'interactive' | 'background';
+  budget: number;
+  compaction: string | null;
+  created_at: number;
+  updated_at: number;
+  head: number;
+  state_version: number;
+  epoch: number;
+  compacted_through: number;
+  extracted_through: number;
+  indexed_through: number;
+  tokens: number;
+  largest: number;
+  usage_scale: number;
+  usage_offset: number;
+  turn: string | null;
+  turn_until: number | null;
+  idle_timeout: number | null;
+  warn_before: number | null;
+  task_until: number | null;
+  ended_at: number | null;
+  /** Whether the session's app extracts. */
+  extracts: number;
+}
+
+/** The columns of `SessionRow`, from `sessions s`. */
+export const sessionColumns = raw(`
+  s.id, s.owner, s.app, s.name, s.format, s.kind, s.budget, s.compaction, s.created_at, s.updated_at, s.head,
+  s.state_version, s.epoch, s.compacted_through, s.extracted_through, s.indexed_through, s.tokens, s.largest,
+  s.usage_scale, s.usage_offset, s.turn, s.turn_until, s.idle_timeout, s.warn_before, s.task_until, s.ended_at,
+  (select extracts from apps where id = s.app) as extracts`);
+
+/** Selects a session's rows in any table that has them. */
+export function inSession({ owner, id }: SessionKey): Sql {
+  return sql`owner = ${owner} and session = ${id}`;
+}
+
+export function isSession({ owner, id }: SessionKey): Sql {
+  return sql`owner = ${owner} and id = ${id}`;
+}
+
+export function found<Row>(row: Row | undefined): Row {
+  if (!row) throw new TurnkeepError('NOT_FOUND', 'The session has been erased');
+  return row;
+}
+
+export function* readSession(key: SessionKey): Query<SessionRow> {
+  return found(yield* one<SessionRow>`select ${sessionColumns} from sessions s where ${isSession(key)}`);
+}
+
+/** Every write to a session's rows begins here, so writes are serial and none can land after an erasure. */
+export function* lockSession(key: SessionKey): Query<SessionRow> {
+  return found(yield* one<SessionRow>`select ${sessionColumns} from sessions s where ${isSession(key)} ${forUpdate}`);
+}
+
+/** A value of `activity` that puts a session before the owner's others, whatever the clock did. */
+export function latestActivity(owner: number, now: number): Sql {
+  return sql`${greatest(now, sql`coalesce((select max(activity) + 1 from sessions where owner = ${owner}), 0)`)}`;
+}
+
+/** Stores what a write changes in the locked row, and counts it as activity. */
+export function saveSession(session: SessionRow, now: number): Query<void> {
+  return run`
+    update sessions set head = ${session.head}, state_version = ${session.state_version}, tokens = ${session.tokens},
+      largest = ${session.largest}, usage_scale = ${session.usage_scale}, usage_offset = ${session.usage_offset},
+      updated_at = ${now}, activity = ${latestActivity(session.owner, now)}
+    where ${isSession(session)}`;
+}

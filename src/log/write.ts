@@ -1,0 +1,135 @@
+import { commit, recordChange } from '../changes/record.js';
+import { schedulePreparation } from '../compaction/schedule.js';
+import { calibrate } from '../context/calibrate.js';
+import { one, type Query, run } from '../db/query.js';
+import { invalid, TurnkeepError } from '../errors.js';
+import { formatOf } from '../formats/index.js';
+import { lockGroup } from '../identity/users.js';
+import { assertActive } from '../lifecycle/status.js';
+import { scheduleExtraction } from '../memory/index.js';
+import type { SessionRef } from '../runtime.js';
+import { scheduleIndexing } from '../search/index.js';
+import { assertVersion, keysOf, stateChanges } from '../state/changes.js';
+import { changeSessionState } from '../state/session-state.js';
+import { changeAppState, changeUserState } from '../state/shared-state.js';
+import { boolean, id, integer, options } from '../values/check.js';
+import { fingerprint } from '../values/fingerprint.js';
+import { TRUNK } from './branch.js';
+import { type Draft, type Measures, measure } from './drafts.js';
+import { place } from './place.js';
+import { assertReached, rewind } from './rewind.js';
+import { inSession, lockSession, type SessionRow, saveSession } from './session-row.js';
+import { assertTurn } from './turn.js';
+
+export const writeFields = {
+  key: id,
+  expectedHead: integer(),
+  rewindTo: integer(),
+  state: options({ session: stateChanges, user: stateChanges, app: stateChanges }),
+  epoch: integer(),
+  usage: options({ inputTokens: integer() }),
+  turn: id,
+  extract: boolean,
+};
+export const writeOptions = options(writeFields);
+
+/** What one commit does to a session: a rewind, then entries, then state. Any of them may be absent. */
+type Write = ReturnType<typeof writeOptions> & { stateVersion?: number | undefined };
+
+function hashOf(drafts: Draft[], { rewindTo, state = {} }: Write): string {
+  const states = [state.session, state.user, state.app].map((changes) => [...(changes ?? [])]);
+  // A retry may be stamped with a later `at`, so that is no part of the content.
+  const entries = drafts.flatMap(({ message, meta, id, author, branch, pin }) => [
+    message ?? '',
+    meta ?? '',
+    JSON.stringify([id, author, branch, pin]),
+  ]);
+  return fingerprint(JSON.stringify([rewindTo, states]), ...entries);
+}
+
+/** The head that this key's first write returned, if there was one. */
+function* earlierResult(session: SessionRow, key: string, hash: string): Query<number | undefined> {
+  const first = yield* one<{ hash: string; head: number }>`
+    select hash, head from write_keys where ${inSession(session)} and key = ${key}`;
+  if (!first || first.hash === hash) return first?.head;
+  throw new TurnkeepError('CONFLICT', `The key ${JSON.stringify(key)} was used for other content`, { reason: 'key' });
+}
+
+function assertAllowed(session: SessionRow, write: Write, now: number): void {
+  const { expectedHead: expected, rewindTo, epoch } = write;
+  const { head: actual } = session;
+  assertActive(session, now);
+  assertTurn(session, write.turn);
+  assertVersion(session.state_version, write.stateVersion);
+  if (expected !== undefined && expected !== actual) {
+    const message = `The session's head is ${actual}, not ${expected}`;
+    throw new TurnkeepError('CONFLICT', message, { reason: 'head', expected, actual });
+  }
+  if (rewindTo !== undefined) assertReached(session, rewindTo, 'the rewind target');
+  if (epoch !== undefined && epoch > session.epoch) {
+    throw invalid('options.epoch', `is ${epoch}, but the session's latest epoch is ${session.epoch}`);
+  }
+}
+
+/** Locks are taken in one order: the session, app state, then the user, whose feed comes last. */
+function* announce({ runtime }: SessionRef, session: SessionRow, write: Write, places: number[]): Query<void> {
+  const { owner, head } = session;
+  const { rewindTo, state = {} } = write;
+  const record = (type: string, data: Record<string, unknown>): Query<void> =>
+    recordChange(runtime, owner, { type, session: session.id, data });
+
+  if (state.app?.size) yield* changeAppState(session.app, state.app);
+  if (rewindTo !== undefined) yield* record('rewind', { seq: rewindTo, head });
+  if (places.length > 0) yield* record('append', { from: Math.min(...places), head });
+  if (state.session?.size) yield* record('state', { scope: 'session', keys: keysOf(state.session), version: head });
+  if (state.user?.size) yield* changeUserState(runtime, yield* lockGroup(owner), state.user);
+}
+
+function* apply(
+  ref: SessionRef,
+  drafts: (Draft & Measures)[],
+  write: Write,
+  hash: string,
+): Query<{ head: number; isWorkDue: boolean }> {
+  const { runtime } = ref;
+  const { key, rewindTo, state = {}, usage, epoch = null } = write;
+  const session = yield* lockSession(ref);
+  const now = runtime.now();
+  const repeated = key === undefined ? undefined : yield* earlierResult(session, key, hash);
+  if (repeated !== undefined) return { head: repeated, isWorkDue: false };
+  assertAllowed(session, write, now);
+
+  const before = { ...session };
+  const branch = drafts[0]?.branch ?? TRUNK;
+  if (usage?.inputTokens) yield* calibrate(session, { branch, epoch, reported: usage.inputTokens });
+  if (rewindTo !== undefined) yield* rewind(session, rewindTo, now);
+  const firstNew = session.head + 1;
+  const places = yield* place(session, drafts, { now, epoch });
+  if (state.session?.size) {
+    // State that comes with new events is as of the last of them. Otherwise it takes a number of its own.
+    if (places.at(-1) !== session.head) session.head++;
+    yield* changeSessionState(session, state.session);
+  }
+  if (key !== undefined) {
+    yield* run`
+      insert into write_keys (owner, session, key, hash, head)
+      values (${ref.owner}, ${ref.id}, ${key}, ${hash}, ${session.head})`;
+  }
+  yield* saveSession(session, now);
+
+  if (session.head > before.head) yield* scheduleIndexing(before, now);
+  if (places.length > 0)
+    yield* scheduleExtraction(runtime, session, { first: firstNew, skip: write.extract === false });
+  const isWorkDue = yield* schedulePreparation(runtime, session, { branch, tokensBefore: before.tokens });
+  yield* announce(ref, session, write, places);
+  return { head: session.head, isWorkDue };
+}
+
+export async function write(ref: SessionRef, drafts: Draft[], given: Write): Promise<{ head: number }> {
+  const format = formatOf(ref.format);
+  const measured = drafts.map((draft) => ({ ...draft, ...measure(format, draft.message) }));
+  const hash = given.key === undefined ? '' : hashOf(drafts, given);
+  const { head, isWorkDue } = await commit(ref, () => apply(ref, measured, given, hash));
+  if (isWorkDue) ref.runtime.wake();
+  return { head };
+}
