@@ -12,6 +12,8 @@ const PERIOD_CREDIT = 0.1;
 const TOLD_WITHIN = 7 * DAY;
 
 const LIFT = {
+  /** Keeps an exact identifier in a tool's result above the user's turns that are merely near it in meaning. */
+  hasEveryTerm: 2,
   byUser: 2,
   namedSpeaker: 1.5,
   opensSession: 1.5,
@@ -36,8 +38,7 @@ export function rank(corpus: Corpus, question: Question, limit: number, similari
   const words = wordScores(corpus);
   const meaning = similarity && closeness(similarity);
   const isNamed = namedSpeakers(question);
-  const matches = new Uint8Array(documents.length);
-  for (const postings of corpus.postings.values()) eachPosting(postings, (index) => matches.fill(1, index, index + 1));
+  const matches = matchCounts(corpus);
 
   const ranked: Ranked[] = [];
   for (const [index, document] of documents.entries()) {
@@ -54,6 +55,7 @@ export function rank(corpus: Corpus, question: Question, limit: number, similari
     if (question.periods.some(({ start, end }) => at >= start - DAY && at < end + TOLD_WITHIN)) {
       score = (score + (dated || byWords > 0 ? PERIOD_CREDIT : 0)) * LIFT.inPeriod;
     }
+    if (matches[index] === question.terms.length) score *= LIFT.hasEveryTerm;
     if (document.byUser) score *= LIFT.byUser;
     if (isNamed(author)) score *= LIFT.namedSpeaker;
     if (threadOf[index - 1] !== thread) score *= LIFT.opensSession;
@@ -62,6 +64,17 @@ export function rank(corpus: Corpus, question: Question, limit: number, similari
     insert(ranked, { session: threads[thread]?.session, document, score }, limit);
   }
   return ranked;
+}
+
+/** How many of the question's terms each document has. */
+function matchCounts({ documents, postings }: Corpus): Uint16Array {
+  const counts = new Uint16Array(documents.length);
+  for (const list of postings.values()) {
+    eachPosting(list, (index) => {
+      counts[index] = (counts[index] ?? 0) + 1;
+    });
+  }
+  return counts;
 }
 
 function insert(ranked: Ranked[], hit: Ranked, limit: number): void {

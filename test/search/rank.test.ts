@@ -54,3 +54,16 @@ test('a question of when prefers a turn that says when', () => {
 test('of two equal hits the later comes first', () => {
   expect(order('kettle', [{ text: 'kettle', at: 2 }], [{ text: 'kettle', at: 1 }])).toEqual(['0:1', '1:1']);
 });
+
+test("an exact identifier in a tool's result comes before a user's turn that is closer in meaning", () => {
+  const question = questionOf('ZX-4821', NOW);
+  const turns = ['Hello', 'My booking code?', 'ZX-4821'].map((text, seq) => ({
+    seq,
+    at: NOW,
+    author: '',
+    byUser: seq === 1,
+    text,
+  }));
+  const corpus = corpusOf([{ session: 1, blocks: [blockOf(turns)] }], question.terms);
+  expect(rank(corpus, question, 10, Float32Array.of(0, 0.5, 0.45)).map(({ document }) => document.seq)).toEqual([2, 1]);
+});

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { connect } from '../../src/db/connect.js';
 import { all, raw } from '../../src/db/query.js';
 import { searchTables } from '../../src/db/schema/search.js';
-import { open } from '../../src/index.js';
+import { openKeep } from '../support/keep.js';
 
 export const said = (content: string) => ({ role: 'user' as const, content });
 export const replied = (content: string) => ({ role: 'assistant' as const, content });
@@ -11,12 +11,9 @@ export const places = (hits) => hits.map(({ session, seq }) => `${session}:${seq
 /** A store with no worker, a user of it, and a second connection through which to see its rows. */
 export async function setUp(url: string, options = {}) {
   const errors = [];
-  const keep = await open(url, { background: false, onError: (error) => errors.push(error), ...options });
+  const keep = await openKeep(url, { onError: (error) => errors.push(error), ...options });
   const db = await connect(url, { migrate: false });
-  onTestFinished(async () => {
-    await keep.close();
-    await db.close();
-  });
+  onTestFinished(() => db.close());
   const rows = (statement: string) => db.write(() => all`${raw(statement)}`);
   /** Everything in search's tables, as text. */
   async function stored(): Promise<string> {
