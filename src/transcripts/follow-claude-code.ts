@@ -1,8 +1,9 @@
 import { stat } from 'node:fs/promises';
+import { messageOf } from '../errors.js';
 import type { Entry } from '../index.js';
-import { utf8Chunks } from './bytes.js';
+import { type Range, utf8Chunks } from './bytes.js';
 import { type ClaudeCodeState, claudeCodeReader } from './claude-code.js';
-import { type JsonValue, jsonValues } from './json-values.js';
+import { jsonValues } from './json-values.js';
 import type { Piece } from './piece.js';
 
 /** Where to go on reading. It is plain JSON, to be stored with the entries that came with it. */
@@ -13,49 +14,67 @@ export interface ClaudeCodeCursor extends ClaudeCodeState {
 
 export interface ClaudeCodeBatch {
   entries: Entry<unknown>[];
+  /** The broken lines that were passed over, each with its number and cause. */
+  warnings: string[];
   cursor: ClaudeCodeCursor;
 }
 
 const START: ClaudeCodeCursor = { offset: 0, line: 1 };
 const BATCH_ENTRIES = 500;
 const BATCH_BYTES = 4 * 2 ** 20;
+const NEWLINE = 0x0a;
+
+/** Each line with its line break, in pieces. What follows the last break is still being written. */
+async function* wholeLines(path: string, range: Range): AsyncGenerator<Buffer[]> {
+  let pieces: Buffer[] = [];
+  for await (const chunk of utf8Chunks(path, range)) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      yield [...pieces, chunk.subarray(start, end + 1)];
+      pieces = [];
+      start = end + 1;
+    }
+    pieces.push(chunk.subarray(start));
+  }
+}
 
 /**
- * Reads a growing Claude Code transcript from a cursor, in time that depends only on what is new. The cursor stays
- * at the start of the last reply, which may still grow, so its entries come again under the same ids: `write()` ignores
- * those that are equal and replaces the others. Half a line at the end is left for the next call. A file that has
- * shrunk is read from its start.
+ * Reads a transcript that Claude Code is writing from a cursor, in time that depends only on what is new. The cursor
+ * stays at the start of the last reply, which may still grow, so its entries come again under the same ids: `write()`
+ * ignores those that are equal and replaces the others. Half a line at the end is left for the next call. A broken
+ * line, as a crash leaves, is passed over, since it would stop every later call. A file that has shrunk is read anew.
  */
 export async function* followClaudeCode(path: string, cursor = START): AsyncGenerator<ClaudeCodeBatch> {
   const { size } = await stat(path);
-  const { offset, line, ...state } = cursor.offset <= size ? cursor : START;
+  let { offset, line, ...state } = cursor.offset <= size ? cursor : START;
   const reader = claudeCodeReader(state);
-  let entries: Entry<unknown>[] = [];
+  let batch: Omit<ClaudeCodeBatch, 'cursor'> = { entries: [], warnings: [] };
   let batchStart = offset;
-  let last: JsonValue | undefined;
 
   function take(pieces: Iterable<Piece>): void {
-    for (const piece of pieces) if (piece.type === 'entry') entries.push(piece.entry);
+    for (const piece of pieces) if (piece.type === 'entry') batch.entries.push(piece.entry);
   }
 
-  function cursorAfter(source: JsonValue): ClaudeCodeCursor {
-    const reply = reader.openReply();
-    if (reply) return { ...reader.state, offset: reply.offset, line: reply.line };
-    const lines = source.text.split('\n').length - 1;
-    return { ...reader.state, offset: source.offset + Buffer.byteLength(source.text), line: source.line + lines };
+  function here(): ClaudeCodeCursor {
+    const place = reader.openReply() ?? { offset, line };
+    return { ...reader.state, offset: place.offset, line: place.line };
   }
 
-  const chunks = utf8Chunks(path, { start: offset, end: size });
-  for await (last of jsonValues(chunks, { from: { offset, line }, onCutOff: () => {} })) {
-    take(reader.read(last));
-    if (entries.length >= BATCH_ENTRIES || (entries.length > 0 && last.offset - batchStart >= BATCH_BYTES)) {
-      yield { entries, cursor: cursorAfter(last) };
-      entries = [];
-      batchStart = last.offset;
+  for await (const pieces of wholeLines(path, { start: offset, end: size })) {
+    try {
+      for await (const source of jsonValues(pieces, { from: { offset, line } })) take(reader.read(source));
+    } catch (error) {
+      batch.warnings.push(messageOf(error));
+    }
+    for (const piece of pieces) offset += piece.length;
+    line++;
+    if (batch.entries.length >= BATCH_ENTRIES || offset - batchStart >= BATCH_BYTES) {
+      yield { ...batch, cursor: here() };
+      batch = { entries: [], warnings: [] };
+      batchStart = offset;
     }
   }
-  if (!last) return;
-  const next = cursorAfter(last);
+  const last = here();
   take(reader.end?.() ?? []);
-  yield { entries, cursor: next };
+  if (offset > batchStart || batch.entries.length > 0) yield { ...batch, cursor: last };
 }

@@ -25,7 +25,7 @@ const SYNTAX: Record<string, string> = {
 /** Says where and why `text`, which starts on `line`, is not JSON. `JSON.parse` often says neither. */
 export function syntaxError(text: string, line: number): TurnkeepError {
   // An unfinished line of JSON Lines runs on into the next record, which is not to blame.
-  const own = /^(.{3,})\r?\n\s*?^\{/my.exec(text)?.[1] ?? text;
+  const own = /^(.{3,})\r?\n\s*?^\{/my.exec(text)?.[1] ?? text.trimEnd();
   let found: TurnkeepError | undefined;
   visit(
     own,

@@ -163,7 +163,10 @@ class Scanner {
 }
 
 /** The values of JSON Lines, of one JSON document or of several in a row, however they are laid out. */
-export async function* jsonValues(chunks: AsyncIterable<Buffer>, options: ScanOptions = {}): AsyncGenerator<JsonValue> {
+export async function* jsonValues(
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
+  options: ScanOptions = {},
+): AsyncGenerator<JsonValue> {
   const scanner = new Scanner(options.from);
   for await (const chunk of chunks) yield* scanner.push(chunk);
   scanner.end(options.onCutOff);

@@ -21,11 +21,13 @@ function session() {
 
 async function follow(path, cursor?) {
   const entries = [];
+  const warnings = [];
   for await (const batch of followClaudeCode(path, cursor)) {
     entries.push(...batch.entries);
+    warnings.push(...batch.warnings);
     cursor = JSON.parse(JSON.stringify(batch.cursor));
   }
-  return { entries, cursor };
+  return { entries, warnings, cursor };
 }
 
 test('the lines of one reply become one message, also with results between them', async () => {
@@ -91,15 +93,16 @@ test('following a file that grows by a few bytes at a time ends with the same en
   expect([...log.values()]).toEqual((await read(whole)).entries);
 });
 
-test('following reads nothing before its cursor, and names the true line of a fault', async () => {
+test('following reads nothing before its cursor, and gets past the line that a crash broke', async () => {
   const before = lines(session());
   const path = folder().save('growing.jsonl', before);
   const { cursor } = await follow(path);
-  const spoiled = before.replaceAll('{', '?');
-  writeFileSync(path, spoiled + lines([claudeCode().user('More', { uuid: 'new' })]));
-  expect((await follow(path, cursor)).entries).toMatchObject([{ id: 'new' }]);
-  writeFileSync(path, `${spoiled}oops\n`);
-  await expect(follow(path, cursor)).rejects.toThrow(/^line 11:/);
+  const more = lines([claudeCode().user('More', { uuid: 'new' })]);
+  writeFileSync(path, `${before.replaceAll('{', '?')}{"type":"user","mess\n${more}`);
+  expect(await follow(path, cursor)).toMatchObject({
+    entries: [{ id: 'new' }],
+    warnings: [expect.stringMatching(/^line 11: not valid JSON/)],
+  });
 });
 
 test('a long file is followed in batches, and can be resumed after any of them', async () => {

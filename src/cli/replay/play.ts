@@ -28,7 +28,7 @@ function promptOf(format: MessageFormat, previous: Context<Format> | undefined, 
     tokens: context.tokens,
     reused: reusedTokens(format, previous, context),
     has(identifier) {
-      shown ??= new Set(texts().flatMap((text) => [...identifiersIn(text)]));
+      shown ??= new Set(texts().flatMap((text) => identifiersIn(text)));
       return shown.has(identifier);
     },
   };
@@ -74,7 +74,7 @@ export async function play(
   }
 
   function judge(input: string, sent: Prompts): void {
-    for (const identifier of new Set(identifiersIn(inputText(input)))) {
+    for (const identifier of identifiersIn(inputText(input))) {
       if (!sent.full.has(identifier)) continue;
       report.needed++;
       for (const strategy of STRATEGIES) if (sent[strategy].has(identifier)) report[strategy].kept++;
