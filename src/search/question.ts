@@ -5,11 +5,15 @@ import { countTerms, isStopTerm } from './terms.js';
 const MAX_CHARACTERS = 10_000;
 const MAX_TERMS = 256;
 
+const YOU_SAID = /\b(?:did you|you(?: had| have|['’]ve)? (?:said|told|gave|wrote|made|\p{L}{2,20}[^e]ed))\b/iu;
+
 /** What a query asks for. */
 export interface Question {
   terms: string[];
   periods: Period[];
   asksTime: boolean;
+  /** It is about what the assistant said, as in "which hotel did you recommend?" */
+  asksOfAssistant: boolean;
 }
 
 export function questionOf(query: string, now: number): Question {
@@ -20,5 +24,6 @@ export function questionOf(query: string, now: number): Question {
     terms: (telling.length > 0 ? telling : terms).slice(0, MAX_TERMS),
     periods: periodsIn(text, now),
     asksTime: asksTime(text),
+    asksOfAssistant: YOU_SAID.test(text),
   };
 }

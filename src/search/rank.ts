@@ -1,5 +1,6 @@
 import { type Corpus, type Document, eachPosting } from './corpus.js';
 import { DAY } from './dates.js';
+import { closeness, inContext } from './meaning-scores.js';
 import type { Question } from './question.js';
 import { countTerms } from './terms.js';
 import { wordScores } from './word-scores.js';
@@ -14,7 +15,8 @@ const TOLD_WITHIN = 7 * DAY;
 const LIFT = {
   /** Keeps an exact identifier in a tool's result above the user's turns that are merely near it in meaning. */
   hasEveryTerm: 2,
-  byUser: 2,
+  /** The user, unless the question asks what the assistant said. */
+  expectedSide: 2,
   namedSpeaker: 1.5,
   opensSession: 1.5,
   inPeriod: 2,
@@ -36,9 +38,12 @@ export interface Ranked {
 export function rank(corpus: Corpus, question: Question, limit: number, similarity?: Float32Array): Ranked[] {
   const { documents, threadOf, threads } = corpus;
   const words = wordScores(corpus);
-  const meaning = similarity && closeness(similarity);
+  const close = similarity && closeness(similarity);
+  const meaning = close && inContext(corpus, close);
   const isNamed = namedSpeakers(question);
   const matches = matchCounts(corpus);
+  // Where nothing has every term, the answer may lie beside the words. Otherwise neighbours would only be noise.
+  const takesNeighbours = !matches.includes(question.terms.length);
 
   const ranked: Ranked[] = [];
   for (const [index, document] of documents.entries()) {
@@ -46,8 +51,7 @@ export function rank(corpus: Corpus, question: Question, limit: number, similari
     const byWords = words.documents[index] ?? 0;
     const byMeaning = meaning?.[index] ?? 0;
     const dated = question.periods.some(({ start, end }) => at >= start && at < end);
-    // Credit from neighbours orders the hits, but a hit needs a reason of its own.
-    if (!(matches[index] || byMeaning > 0 || dated || (byWords > 0 && isNamed(author)))) continue;
+    if (!(matches[index] || close?.[index] || dated || (byWords > 0 && takesNeighbours))) continue;
 
     const thread = threadOf[index] ?? 0;
     let score = byWords + byMeaning + SESSION_WEIGHT * (words.threads[thread] ?? 0);
@@ -56,7 +60,7 @@ export function rank(corpus: Corpus, question: Question, limit: number, similari
       score = (score + (dated || byWords > 0 ? PERIOD_CREDIT : 0)) * LIFT.inPeriod;
     }
     if (matches[index] === question.terms.length) score *= LIFT.hasEveryTerm;
-    if (document.byUser) score *= LIFT.byUser;
+    if (document.byUser !== question.asksOfAssistant) score *= LIFT.expectedSide;
     if (isNamed(author)) score *= LIFT.namedSpeaker;
     if (threadOf[index - 1] !== thread) score *= LIFT.opensSession;
     if (question.asksTime && document.tellsTime) score *= LIFT.tellsTime;
@@ -93,13 +97,4 @@ function namedSpeakers({ terms }: Question): (author: string) => boolean {
     known.set(author, named);
     return named;
   };
-}
-
-/** Each model has its own range of cosines, so a document counts by how far it stands out: the mean is 0, the best 1. */
-function closeness(similarity: Float32Array): Float32Array {
-  const known = similarity.filter((cosine) => !Number.isNaN(cosine));
-  const best = known.reduce((a, b) => Math.max(a, b), 0);
-  // One imagined unrelated document lets the only real one stand out.
-  const mean = Math.max(0, known.reduce((a, b) => a + b, 0) / (known.length + 1));
-  return similarity.map((cosine) => (cosine > mean ? ((cosine - mean) / (best - mean)) ** 2 : 0));
 }

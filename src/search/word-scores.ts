@@ -1,18 +1,9 @@
 import { type Corpus, eachPosting, type Postings } from './corpus.js';
+import { add, scaled, spread } from './credit.js';
 
 /** BM25's constants: how soon repeats of a term stop counting, and how much length counts against a text. */
 const SATURATION = 1;
 const LENGTH_WEIGHT = 0.5;
-
-/** The share of a term's credit that goes to the passages around it, by distance. An answer gets all of a question's. */
-const NEIGHBOURS = [
-  { offset: -2, share: 0.25 },
-  { offset: -1, share: 0.5 },
-  { offset: 1, share: 0.5 },
-  { offset: 2, share: 0.5 },
-];
-/** A passage of this many terms gives and takes half the share: the longer it is, the better it stands alone. */
-const SELF_CONTAINED = 100;
 
 /** BM25 for each document, with credit from its neighbours, and for each thread as one text. The best of each is 1. */
 export function wordScores(corpus: Corpus): { documents: Float64Array; threads: Float64Array } {
@@ -47,18 +38,6 @@ export function wordScores(corpus: Corpus): { documents: Float64Array; threads: 
   return { documents: scaled(documents), threads: scaled(threads) };
 }
 
-function spread(corpus: Corpus, index: number, amount: number, credit: (index: number, amount: number) => void): void {
-  const source = corpus.documents[index];
-  credit(index, amount);
-  for (const { offset, share } of NEIGHBOURS) {
-    if (corpus.threadOf[index + offset] !== corpus.threadOf[index]) continue;
-    const neighbour = corpus.documents[index + offset];
-    if (!source || !neighbour) continue;
-    const fade = (1 + source.length / SELF_CONTAINED) * (1 + neighbour.length / SELF_CONTAINED);
-    credit(index + offset, (amount * (offset === 1 && source.asks ? 1 : share)) / fade);
-  }
-}
-
 function countsByThread({ threadOf }: Corpus, postings: Postings): Map<number, number> {
   const counts = new Map<number, number>();
   eachPosting(postings, (index, count) => {
@@ -76,13 +55,4 @@ function saturation(lengths: Float64Array): (index: number, count: number) => nu
   const mean = lengths.reduce((a, b) => a + b, 0) / lengths.length || 1;
   return (index, count) =>
     count / (count + SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * (lengths[index] ?? 0)) / mean));
-}
-
-function add(values: Float64Array, index: number, amount: number): void {
-  values[index] = (values[index] ?? 0) + amount;
-}
-
-function scaled(scores: Float64Array): Float64Array {
-  const best = scores.reduce((a, b) => Math.max(a, b), 0);
-  return best > 0 ? scores.map((score) => score / best) : scores;
 }

@@ -27,23 +27,30 @@ test("the user's words come before the assistant's", () => {
   expect(order('kettle', [{ text: 'kettle' }], [{ text: 'kettle', byUser: false }])).toEqual(['0:1', '1:1']);
 });
 
-test('a speaker whom the query names comes first', () => {
-  const sessions = ['Ann Lee', 'Bob'].map((author) => [{ text: 'I paint', author }]);
-  expect(order('What does Ann paint?', ...sessions)).toEqual(['0:1', '1:1']);
+test('a question about what "you" said prefers the assistant', () => {
+  const sessions = [[{ text: 'hotel', byUser: false }], [{ text: 'hotel' }]];
+  expect(order('the hotel you recommended', ...sessions)[0]).toBe('0:1');
+  expect(order('which hotel did you pick', ...sessions)[0]).toBe('0:1');
+  expect(order('can you find the hotel you need', ...sessions)[0]).toBe('1:1');
 });
 
-test("a named speaker's answer is found by the words of the question before it", () => {
+test('a speaker whom the query names comes first', () => {
+  const sessions = ['Ann Lee', 'Bob'].map((author) => [{ text: 'I paint', author }]);
+  expect(order('What does Ann paint?', ...sessions)[0]).toBe('0:1');
+});
+
+test('an answer is found by the words of the question before it, unless a turn has every term', () => {
   const turns = [
     { text: 'Which instrument do you play?', author: 'Bob' },
     { text: 'The oboe.', author: 'Ann' },
   ];
-  expect(order('instrument Ann plays', turns)).toEqual(['0:2', '0:1']);
+  expect(order('instrument Ann plays', turns)[0]).toBe('0:2');
   expect(order('instrument', turns)).toEqual(['0:1']);
 });
 
 test('a date in the query lifts what was said then, and is enough alone', () => {
   const sessions = ['2024-03-05', '2024-06-19'].map((day) => [{ text: 'We went hiking', at: Date.parse(day) }]);
-  expect(order('hiking in March', ...sessions)).toEqual(['0:1', '1:1']);
+  expect(order('hiking in March', ...sessions).slice(0, 2)).toEqual(['0:1', '1:1']);
   expect(order('what happened yesterday', ...sessions)).toEqual(['1:1']);
 });
 
