@@ -1,4 +1,4 @@
-import { type Situation, tokensOf } from '../context/arrange.js';
+import { requestIn, type Situation, tokensOf } from '../context/arrange.js';
 import { currentEpoch } from '../context/epochs.js';
 import type { Layout } from '../context/layout.js';
 import { loaded, messagesAt, pinnedMessages, type Scope } from '../context/messages.js';
@@ -50,9 +50,7 @@ export function* readSituation(
 /** The situation with the last request that `summary` covers at hand, in case the opening must repeat it. */
 export function* withRequestOf(scope: Scope, situation: Situation, summary: Summary | undefined): Query<Situation> {
   const seq = summary?.digest.request;
-  if (seq === undefined || situation.tail.messages.some(({ outline, row }) => outline.role === 'user' && !row.erased)) {
-    return situation;
-  }
+  if (seq === undefined || requestIn(situation.tail.messages)) return situation;
   const requests = (yield* messagesAt(scope, [seq])).map((row) => loaded(situation.format, row));
   return { ...situation, requests };
 }

@@ -46,6 +46,11 @@ const AIM = 0.8;
 
 export const tokensOf = (events: Loaded[]): number => events.reduce((sum, { row }) => sum + row.tokens, 0);
 
+/** The user's latest request among `events`. */
+export function requestIn(events: Loaded[]): Loaded | undefined {
+  return events.findLast(({ outline, row }) => outline.role === 'user' && !row.erased);
+}
+
 /** What the summary and the tail have to share. */
 export function roomIn({ policy, promptTokens, notes, pins }: Situation): number {
   const text = openingText({ ...notes, summary: null });
@@ -84,7 +89,7 @@ function attempter(situation: Situation, summary: SummaryContent | undefined): (
   const tail = situation.tail.messages.filter(({ seq }) => seq > cut);
   const known = [...situation.requests, ...situation.tail.messages];
   const request =
-    situation.tail.messages.findLast(({ outline, row }) => outline.role === 'user' && !row.erased) ??
+    requestIn(situation.tail.messages) ??
     known.find(({ seq }) => seq === summary?.digest.request);
   const passed = request && request.row.pin === Pin.none ? [...situation.pins, request] : situation.pins;
   const carried = passed.filter(({ seq }) => seq <= cut).sort((a, b) => a.seq - b.seq);
@@ -144,7 +149,10 @@ export function arrange(situation: Situation, summary: SummaryContent | undefine
 const TIGHTEST: Attempt = { cap: 0, limit: MIN_PREVIEW };
 
 export function canFit(situation: Situation, summary: SummaryContent | undefined): boolean {
-  return fits(attempter(situation, summary)(TIGHTEST).rendered, situation.policy);
+  const { rendered } = attempter(situation, summary)(TIGHTEST);
+  // The part of a backlog that has not been read may hold a request to repeat.
+  const reserve = situation.tail.whole || requestIn(situation.tail.messages) ? 0 : 3 * MIN_PREVIEW;
+  return fits({ ...rendered, tokens: rendered.tokens + reserve }, situation.policy);
 }
 
 /** Gives up as little as it must for the summary and its tail to fit, or throws `CONTEXT_OVERFLOW`. */

@@ -27,8 +27,11 @@ export function cutKeeping(situation: Situation, keep: number): number | undefin
   const newest = messages.at(-1)?.seq ?? 0;
   const cuts = possibleCuts(situation).filter((seq) => seq < newest);
   let left = keep;
-  const tooOld = messages.findLast((event) => (left -= weightOf(situation, [event])) < 0)?.seq ?? 0;
-  const cut = cuts.find((seq) => seq >= tooOld) ?? cuts.at(-1);
+  const tooOld = messages.findLast((event) => {
+    left -= weightOf(situation, [event]);
+    return left < 0;
+  });
+  const cut = cuts.find((seq) => seq >= (tooOld?.seq ?? 0)) ?? cuts.at(-1);
   const coversSomething = !whole || messages.some(({ seq, row }) => seq <= (cut ?? 0) && row.pin === Pin.none);
   return coversSomething ? cut : undefined;
 }

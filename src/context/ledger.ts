@@ -39,13 +39,14 @@ export class Ledger {
   /** The best entries that total at most `characters`, best first. A long word must earn its room. */
   best(characters: number): LedgerEntry[] {
     const value = ([word, score]: LedgerEntry): number => score / Math.sqrt(word.length);
+    const best: LedgerEntry[] = [];
     let left = characters;
-    return [...this.#entries.values()]
-      .sort((a, b) => value(b) - value(a))
-      .filter(([word]) => (left -= word.length + 1) >= 0)
-      .map(([word, score, isFile]) => {
-        const now = Number((score / this.#worth).toPrecision(3));
-        return isFile ? [word, now, isFile] : [word, now];
-      });
+    for (const [word, score, isFile] of [...this.#entries.values()].sort((a, b) => value(b) - value(a))) {
+      left -= word.length + 1;
+      if (left < 0) break;
+      const now = Number((score / this.#worth).toPrecision(3));
+      best.push(isFile ? [word, now, isFile] : [word, now]);
+    }
+    return best;
   }
 }

@@ -1,0 +1,32 @@
+import { vi } from 'vitest';
+import * as connecting from '../../src/db/connect.js';
+import { openKeep } from './keep.js';
+
+/**
+ * Opens a store on a real database, with an eye on the seam: `rows` counts the rows that statements return, and
+ * `beforeWrite` is called ahead of each statement of a writing transaction, and may throw.
+ */
+export async function openWatched(url, options = {}) {
+  const watch = { rows: 0, beforeWrite() {} };
+
+  function* watched(query, isWrite) {
+    for (let next = query.next(); ; ) {
+      if (next.done) return next.value;
+      if (isWrite) watch.beforeWrite();
+      const answer = yield next.value;
+      if (Array.isArray(answer)) watch.rows += answer.length;
+      next = query.next(answer);
+    }
+  }
+
+  const { connect } = connecting;
+  const spy = vi.spyOn(connecting, 'connect').mockImplementation(async (...args) => {
+    const db = await connect(...args);
+    const [read, write] = [db.read.bind(db), db.write.bind(db)];
+    db.read = (work) => read(() => watched(work(), false));
+    db.write = (work) => write(() => watched(work(), true));
+    return db;
+  });
+  const keep = await openKeep(url, options).finally(() => spy.mockRestore());
+  return { keep, watch };
+}
