@@ -1,3 +1,4 @@
+export type * from './api/access.js';
 export type * from './api/archive.js';
 export type * from './api/changes.js';
 export type * from './api/common.js';
@@ -11,6 +12,7 @@ export type * from './api/memory.js';
 export type * from './api/models.js';
 export type * from './api/options.js';
 export type * from './api/search.js';
+export type * from './api/stats.js';
 export { type ErrorCode, TurnkeepError } from './errors.js';
 export type { Format, MessageOf } from './formats/index.js';
 export { open } from './open.js';

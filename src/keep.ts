@@ -1,3 +1,4 @@
+import { keepAccess } from './access/index.js';
 import type { Keep, User } from './api/handles.js';
 import { keepArchive } from './archive/index.js';
 import { handlers } from './handlers.js';
@@ -8,6 +9,7 @@ import { keepLifecycle } from './lifecycle/index.js';
 import { appListOptions, listAppSessions } from './log/session-info.js';
 import type { AppRef } from './runtime.js';
 import { appState } from './state/shared-state.js';
+import { keepStats } from './stats/index.js';
 import { userHandle } from './user.js';
 import { id } from './values/check.js';
 
@@ -31,6 +33,8 @@ export function keepHandle(ref: AppRef, close: () => Promise<void>): Keep {
     ...keepIdentity(ref, user),
     ...keepLifecycle(ref),
     ...keepArchive(ref),
+    ...keepAccess(ref),
+    ...keepStats(ref),
     close,
     [Symbol.asyncDispose]: close,
   };

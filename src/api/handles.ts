@@ -1,4 +1,5 @@
 import type { Format, MessageOf } from '../formats/index.js';
+import type { KeepAccess } from './access.js';
 import type { KeepArchive, SessionArchive, UserArchive } from './archive.js';
 import type { UserChanges } from './changes.js';
 import type { Page, State } from './common.js';
@@ -9,9 +10,17 @@ import type { KeepLifecycle, SessionLifecycle, UserLifecycle } from './lifecycle
 import type { ListOptions, SessionInfo, SessionLog, SessionOptions, UserInfo } from './log.js';
 import type { SessionMemory, UserMemory } from './memory.js';
 import type { UserSearch } from './search.js';
+import type { KeepStats } from './stats.js';
 
 /** One app's view of the store. */
-export interface Keep extends KeepJobs, KeepIdentity<User>, KeepLifecycle, KeepArchive, AsyncDisposable {
+export interface Keep
+  extends KeepJobs,
+    KeepIdentity<User>,
+    KeepLifecycle,
+    KeepArchive,
+    KeepAccess,
+    KeepStats,
+    AsyncDisposable {
   /** Another tenant on the same connections. */
   app(id: string): Keep;
   /** Stores nothing until the handle is used to write. */

@@ -1,4 +1,5 @@
 import { invalid } from '../errors.js';
+import { fromBase64, toBase64 } from './base64.js';
 import { LIMITS, tooLarge } from './limits.js';
 
 type Key = string | number;
@@ -6,12 +7,13 @@ type Key = string | number;
 /** A value that JSON would damage: where it belongs, its type, and its content as text. */
 export type Extra = [path: Key[], type: string, data: string];
 
-const bytesOf = (data: string): Uint8Array => Uint8Array.from(Buffer.from(data, 'base64'));
+/** `split` and `unsplit` also run in browsers, where a `Buffer` comes back as a `Uint8Array`. */
+const hasBuffer = typeof Buffer === 'function';
 
 const revivers: Record<string, (data: string) => unknown> = {
-  Buffer: (data) => Buffer.from(data, 'base64'),
-  Uint8Array: bytesOf,
-  ArrayBuffer: (data) => bytesOf(data).buffer,
+  Buffer: (data) => (hasBuffer ? Buffer.from(data, 'base64') : fromBase64(data)),
+  Uint8Array: fromBase64,
+  ArrayBuffer: (data) => fromBase64(data).buffer,
   URL: (data) => new URL(data),
   Date: (data) => new Date(Number(data)),
   bigint: BigInt,
@@ -24,17 +26,20 @@ function extraOf(value: unknown): [type: string, data: string] | undefined {
   if (typeof value === 'number') return Number.isFinite(value) ? undefined : ['number', String(value)];
   if (value === undefined) return ['undefined', ''];
   if (value instanceof Uint8Array) {
-    const data = Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64');
-    return [Buffer.isBuffer(value) ? 'Buffer' : 'Uint8Array', data];
+    return [hasBuffer && Buffer.isBuffer(value) ? 'Buffer' : 'Uint8Array', toBase64(value)];
   }
-  if (value instanceof ArrayBuffer) return ['ArrayBuffer', Buffer.from(value).toString('base64')];
+  if (value instanceof ArrayBuffer) return ['ArrayBuffer', toBase64(new Uint8Array(value))];
   if (value instanceof URL) return ['URL', value.href];
   if (value instanceof Date) return ['Date', String(value.getTime())];
   return undefined;
 }
 
 /** Separates plain JSON from what JSON cannot hold. The extras are listed by path, so no content can imitate one. */
-export function split(root: unknown, path: string): { json: unknown; extras: Extra[] } {
+export function split(
+  root: unknown,
+  path: string,
+  nesting: number = LIMITS.nesting,
+): { json: unknown; extras: Extra[] } {
   const extras: Extra[] = [];
   const keys: Key[] = [];
   const ancestors: unknown[] = [];
@@ -56,7 +61,7 @@ export function split(root: unknown, path: string): { json: unknown; extras: Ext
     const type = Object.prototype.toString.call(value).slice(8, -1);
     if (type !== 'Object' && type !== 'Array') throw invalid(here(), `is a ${type}, which cannot be stored`);
     if (ancestors.includes(value)) throw invalid(here(), 'contains itself');
-    if (ancestors.length >= LIMITS.nesting) throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
+    if (ancestors.length >= nesting) throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
     ancestors.push(value);
     const { toJSON } = value as { toJSON?: unknown };
     let json: unknown;

@@ -1,3 +1,4 @@
+import { accessTables } from './access.js';
 import { accountTables } from './accounts.js';
 import { changeTables } from './changes.js';
 import { compactionTables } from './compaction.js';
@@ -19,4 +20,5 @@ export const tables: Table[] = [
   ...searchTables,
   ...identityTables,
   ...lifecycleTables,
+  ...accessTables,
 ];
