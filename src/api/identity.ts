@@ -111,6 +111,7 @@ export type AuditAction =
   | 'unlinked'
   | 'merge_requested'
   | 'merge_confirmed'
+  | 'merge_declined'
   | 'merge_queued'
   | 'merge_rejected'
   | 'merged'

@@ -13,6 +13,17 @@ export interface UserRow {
   root: number;
 }
 
+/** Only `keep.guest()` makes users with ids of this shape. */
+export function isGuestId(id: string): boolean {
+  return /^guest:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(id);
+}
+
+/** Counts as activity if `owner` is an unclaimed guest. It locks the user's row, so call it late in a transaction. */
+export function touchGuest(owner: number, now: number): Query<void> {
+  return run`
+    update users set active_at = ${now} where id = ${owner} and guest = 1 and merged_into is null and active_at < ${now}`;
+}
+
 export function* findApp({ app }: AppRef): Query<number | undefined> {
   return (yield* one<{ id: number }>`select id from apps where name = ${app}`)?.id;
 }
@@ -35,6 +46,8 @@ export function* lockUser(ref: UserRef): Query<UserRow> {
   for (;;) {
     const user = yield* findUser(ref);
     if (!user) {
+      // Otherwise a late write would bring an erased guest back, as a user who never expires.
+      if (isGuestId(ref.user)) throw new TurnkeepError('NOT_FOUND', 'The guest has been erased, or never existed');
       const app = yield* ensureApp(ref);
       yield* run`
         insert into users (app, name, created_at) values (${app}, ${ref.user}, ${ref.runtime.now()})
@@ -44,7 +57,9 @@ export function* lockUser(ref: UserRef): Query<UserRow> {
     yield* run`select id from users where id = ${user.root} ${forUpdate}`;
     // A merge or an erasure may have committed while we waited for the lock.
     const locked = yield* findUser(ref);
-    if (locked?.id === user.id && locked.root === user.root) return user;
+    if (locked?.id !== user.id || locked.root !== user.root) continue;
+    if (isGuestId(ref.user)) yield* touchGuest(user.id, ref.runtime.now());
+    return user;
   }
 }
 
@@ -54,7 +69,11 @@ export function* lockGroup(owner: number): Query<number> {
     const root = yield* one<{ id: number; merged_into: number | null }>`
       select id, merged_into from users where id = ${rootOf(owner)} ${forUpdate}`;
     if (!root) throw new TurnkeepError('NOT_FOUND', 'The user has been erased');
-    if (root.merged_into === null) return root.id;
+    if (root.merged_into !== null) continue;
+    // While we waited for the lock, an undo may have taken the owner out of that group.
+    if (root.id === owner || (yield* one`select 1 from users where id = ${owner} and merged_into = ${root.id}`)) {
+      return root.id;
+    }
   }
 }
 
@@ -66,6 +85,12 @@ export function inGroup(root: number): Sql {
 /** The root of the group that a row's owner is in. */
 export function rootOf(owner: number): Sql {
   return sql`(select coalesce(merged_into, id) from users where id = ${owner})`;
+}
+
+/** Ranks the members of a group that hold one key, highest winning: the root, registered members, then guests. */
+export function precedence(root: number, owner: Sql): Sql {
+  return sql`(select case when ranked.id = ${root} then 0 when ranked.guest = 0 then -ranked.id
+    else -ranked.id - 1000000000000000 end from users ranked where ranked.id = ${owner})`;
 }
 
 export function* listUsers(

@@ -19,7 +19,11 @@ const users: Table = {
     name: 'text not null',
     // The user that this one was merged into, one level deep. That user and all who point at it are a group.
     merged_into: 'int',
+    // The user that this one joined, who may since have joined another. An undo parts the group along this tree.
+    joined: 'int',
     guest: 'int not null default 0',
+    // A guest's last activity outside its sessions.
+    active_at: 'int',
     created_at: 'int not null',
     // The number of the latest change in this user's feed.
     feed: 'int not null default 0',
