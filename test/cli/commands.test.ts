@@ -1,0 +1,239 @@
+import { once } from 'node:events';
+import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import Sqlite from 'better-sqlite3';
+import { describe, expect, test } from 'vitest';
+import { claudeCode, lines } from '../transcripts/files.js';
+import { builtCli, PROJECT } from './process.js';
+
+const cli = builtCli();
+const EXAMPLE = join(PROJECT, 'examples/transcripts/double-charge.jsonl');
+const chat = (topic, length = 2) =>
+  Array.from({ length }, (_, n) => ({ role: n % 2 ? 'assistant' : 'user', content: `${topic} ${n}` }));
+
+describe('import', () => {
+  test('adds only what is new when a file comes again, grows or moves', async () => {
+    const { root, save, json } = cli();
+    save('trip.jsonl', lines(chat('trip')));
+    expect(await json(['import', 'trip.jsonl'])).toEqual({
+      sessions: [{ id: 'trip', format: 'openai', head: 2, added: 2 }],
+    });
+    expect(await json(['import', 'trip.jsonl'])).toMatchObject({ sessions: [{ head: 2, added: 0 }] });
+    renameSync(save('trip.jsonl', lines(chat('trip', 5))), join(root, 'trip.json'));
+    expect(await json(['import', 'trip.json'])).toMatchObject({ sessions: [{ id: 'trip', head: 5, added: 3 }] });
+    expect((await json(['context', '--session', 'trip'])).messages).toEqual(chat('trip', 5));
+  });
+
+  test('keeps files of the same name apart, even if one starts like the other', async () => {
+    const { save, json } = cli();
+    const chats = [chat('a', 4), chat('b'), chat('a')];
+    for (const [index, messages] of chats.entries()) save(`logs/${index}/chat.jsonl`, lines(messages));
+    const { sessions } = await json(['import', 'logs']);
+    for (const [index, { id }] of sessions.entries()) {
+      expect((await json(['context', '--session', id])).messages).toEqual(chats[index]);
+    }
+    expect((await json(['import', 'logs'])).sessions).toEqual(sessions.map((session) => ({ ...session, added: 0 })));
+  });
+
+  test('completes a Claude Code reply that was imported half written', async () => {
+    const { save, run, json } = cli();
+    const { user, call, result, text } = claudeCode();
+    const all = [user('Read'), call('m1', 'a'), result('a'), call('m1', 'b'), result('b'), text('m2', 'Done')];
+    save('live.jsonl', lines(all.slice(0, 4)).slice(0, -20));
+    expect(await run(['import', 'live.jsonl'])).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/line 4 is cut off/),
+    });
+    save('live.jsonl', lines(all));
+    expect(await json(['import', 'live.jsonl'])).toMatchObject({ sessions: [{ id: 'abc', added: 2 }] });
+    expect(await json(['import', 'live.jsonl'])).toMatchObject({ sessions: [{ added: 0 }] });
+    await json(['import', 'live.jsonl', '--session', 'whole']);
+    const [grown, whole] = [await json(['context', '--session', 'abc']), await json(['context', '--session', 'whole'])];
+    expect(grown.messages).toEqual(whole.messages);
+  });
+
+  test('stores nothing if any file is broken, and names the file and the line', async () => {
+    const { root, save, run } = cli();
+    save('good.jsonl', lines(chat('good')));
+    save('bad.jsonl', lines([...chat('bad', 2000), { role: 'robot', content: 'x' }]));
+    const { status, stdout, stderr } = await run(['import', 'good.jsonl', 'bad.jsonl']);
+    expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
+    expect(stderr).toMatch(/bad\.jsonl: line 2001: message\.role/);
+    expect(readdirSync(root)).toEqual(['bad.jsonl', 'good.jsonl']);
+  });
+
+  test('refuses an edited file unless told to rewind', async () => {
+    const { save, run, json } = cli();
+    await json(['import', save('chat.jsonl', lines(chat('old')))]);
+    const edited = [chat('old')[0], chat('new')[1]];
+    save('chat.jsonl', lines(edited));
+    expect(await run(['import', 'chat.jsonl'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/--rewind.*CONFLICT/),
+    });
+    await json(['import', 'chat.jsonl', '--rewind']);
+    expect((await json(['context', '--session', 'chat'])).messages).toEqual(edited);
+  });
+
+  test('loses nothing when a plain file grows to show its format', async () => {
+    const { save, run } = cli();
+    await run(['import', save('chat.jsonl', lines(chat('a', 1)))]);
+    save('chat.jsonl', lines([...chat('a', 1), { type: 'function_call', call_id: 'c', name: 'f', arguments: '{}' }]));
+    const { stdout, stderr } = await run(['import', 'chat.jsonl', '--json']);
+    expect(JSON.parse(stdout).sessions).toEqual([{ id: 'chat-responses', format: 'responses', head: 2, added: 2 }]);
+    expect(stderr).toMatch(/warning/);
+  });
+
+  test('reads many sessions from standard input, and leaves no copy behind', async () => {
+    const { root, json } = cli();
+    const input = lines([{ messages: chat('a') }, { messages: chat('b') }]);
+    const { sessions } = await json(['import', '-', '--session', 'run'], { input });
+    expect(sessions.map((session) => session.id)).toEqual(['run', 'run:2']);
+    expect(readdirSync(root)).toEqual(['turnkeep.db']);
+  });
+
+  test("restores an export whole, an ADK session's state included", async () => {
+    const { save, run, json } = cli();
+    const events = [{ id: 'e', author: 'user', timestamp: 5, content: { parts: [{ text: 'Hi' }] } }];
+    await json([
+      'import',
+      EXAMPLE,
+      save('adk.json', JSON.stringify({ id: 'shop', state: { cart: 'olive tree' }, events })),
+    ]);
+    const exported = (await run(['export'])).stdout;
+    expect(exported).toContain('olive tree');
+    await json(['import', save('backup', exported), '--db', 'copy.db']);
+    for (const session of ['shop', 'double-charge']) {
+      const show = ['context', '--session', session, '--budget', '3000'];
+      expect(await json([...show, '--db', 'copy.db'])).toEqual(await json(show));
+    }
+    expect((await run(['export', '--db', 'copy.db'])).stdout).toContain('olive tree');
+  });
+});
+
+describe('replay', () => {
+  test('of the example compacts, fits, keeps what trimming loses, and stores nothing', async () => {
+    const { root, run, json } = cli();
+    const report = await json(['replay', EXAMPLE, '--budget', '2500'], { env: { TURNKEEP_DB: 'env.db' } });
+    expect(report.messages).toBe(readFileSync(EXAMPLE, 'utf8').trim().split('\n').length);
+    expect(report.compactions).toBeGreaterThan(1);
+    expect(report.turnkeep.peak).toBeLessThanOrEqual(2500);
+    expect(report.full.peak).toBeGreaterThan(2500);
+    expect(report.turnkeep.kept).toBeGreaterThan(report.trimming.kept);
+    expect(report.turnkeep.cacheable).toBeGreaterThan(report.trimming.cacheable);
+    expect((await run(['replay', EXAMPLE, '--budget', '2,500'])).stdout).toContain(
+      `With ${report.compactions} compactions`,
+    );
+    expect(readdirSync(root)).toEqual([]);
+  });
+
+  test('within the budget finds the three ways equal', async () => {
+    const { compactions, full, trimming, turnkeep } = await cli().json(['replay', EXAMPLE, '--budget', '100k']);
+    expect({ compactions, trimming, turnkeep }).toEqual({ compactions: 0, trimming: full, turnkeep: full });
+  });
+
+  test('counts as needed only what a call took from before its request', async () => {
+    const { save, json } = cli();
+    const call = { id: 'c', type: 'function', function: { name: 'f', arguments: '{"ids":"old_12345\\nnew_67890"}' } };
+    const messages = [
+      { role: 'user', content: 'Look at old_12345 and unused_555' },
+      { role: 'assistant', content: 'I will name it new_67890', tool_calls: [call] },
+    ];
+    const report = await json(['replay', save('runs.jsonl', lines([{ messages }, { messages }]))]);
+    expect(report).toMatchObject({ requests: 2, toolCalls: 2, needed: 2, sessions: [{ needed: 1 }, { needed: 1 }] });
+  });
+
+  test('with --db stores a new session each time', async () => {
+    const { save, json } = cli();
+    save('chat.jsonl', lines(chat('a')));
+    for (const _ of [1, 2]) await json(['replay', 'chat.jsonl', '--db', 'kept.db']);
+    expect(await json(['sessions', '--db', 'kept.db'])).toMatchObject({ sessions: [{ head: 2 }, { head: 2 }] });
+  });
+
+  test('fails when the system prompt alone is over the budget', async () => {
+    const { save, run } = cli();
+    save('big.jsonl', lines([{ role: 'system', content: 'A rule. '.repeat(2000) }, ...chat('a')]));
+    const { status, stderr } = await run(['replay', 'big.jsonl', '--budget', '1000', '--json']);
+    expect([status, JSON.parse(stderr).error.code]).toEqual([1, 'CONTEXT_OVERFLOW']);
+  });
+});
+
+describe('every command', () => {
+  test.each([
+    [[]],
+    [['frobnicate']],
+    [['import']],
+    [['context']],
+    [['replay', 'x', '--budget', 'lots']],
+    [['sessions', '--db', '']],
+  ])('exits with 2 on a wrong call: %j', async (args) => {
+    expect(await cli().run(args)).toMatchObject({ status: 2, stdout: '' });
+  });
+
+  test('that only reads creates no database and no session', async () => {
+    const { root, save, run, json } = cli();
+    for (const args of [['sessions'], ['context', '--session', 's'], ['export'], ['verify'], ['migrate', '--check']]) {
+      expect(await run(args)).toMatchObject({ status: 1, stderr: expect.stringMatching(/no database/) });
+    }
+    expect(readdirSync(root)).toEqual([]);
+    await json(['import', save('chat.jsonl', lines(chat('a')))]);
+    expect((await run(['context', '--user', 'bob', '--session', 'chat'])).stderr).toMatch(/NOT_FOUND/);
+    expect((await run(['export', '--session', 'other'])).stderr).toMatch(/NOT_FOUND/);
+    expect(await json(['sessions', '--all-users'])).toMatchObject({ sessions: [{ user: 'local', id: 'chat' }] });
+    expect(await json(['sessions', '--app', 'other'])).toEqual({ sessions: [] });
+  });
+
+  test('escapes control characters, in JSON and errors too', async () => {
+    const { save, run, json } = cli();
+    const content = 'a\x1b[2Jb\x9b1mc\x7fd\re\u202ef';
+    await json(['import', save('chat.jsonl', lines([{ title: content, messages: [{ role: 'user', content }] }]))]);
+    save('bad.jsonl', lines([{ role: content, content }]));
+    const show = ['context', '--session', 'chat'];
+    for (const args of [
+      show,
+      [...show, '--json'],
+      ['sessions'],
+      ['export'],
+      ['import', 'bad.jsonl'],
+      ['import', content],
+      [content],
+    ]) {
+      const { stdout, stderr } = await run(args);
+      expect(stdout + stderr).toContain('\\u009b');
+      expect((stdout + stderr).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+    }
+    expect((await json(show)).messages).toEqual([{ role: 'user', content }]);
+  });
+
+  test('ends quietly when its reader does', async () => {
+    const { save, start, json } = cli();
+    await json(['import', save('long.jsonl', lines(chat('word '.repeat(200), 1000)))]);
+    const child = start(['export']);
+    child.stdout.once('data', () => child.stdout.destroy());
+    expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]]);
+  });
+});
+
+test('migrate creates the tables once', async () => {
+  const { json } = cli();
+  expect([await json(['migrate']), await json(['migrate'])]).toEqual([{ migrated: true }, { migrated: false }]);
+});
+
+test('verify passes a sound database and fails a damaged one', async () => {
+  const { root, save, run, json } = cli();
+  await json(['import', save('chat.jsonl', lines(chat('a', 4)))]);
+  expect(await json(['verify'])).toEqual({ sessions: 1, events: 4, problems: [] });
+  new Sqlite(join(root, 'turnkeep.db')).exec('update sessions set head = 2').close();
+  expect(await run(['verify'])).toMatchObject({ status: 1, stdout: expect.stringMatching(/Order: .*session chat/) });
+});
+
+test('worker runs what is waiting, and stops on a signal', async () => {
+  const { save, start, json } = cli();
+  await json(['import', save('chat.jsonl', lines(chat('a')))]);
+  expect(await json(['worker', '--once'])).toEqual({ waiting: 0, failed: 0 });
+  const child = start(['worker']);
+  await once(child.stderr, 'data');
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([0, null]);
+});
