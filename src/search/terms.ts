@@ -11,6 +11,7 @@ const TOKEN = new RegExp(
 const CONTRACTION = /['’](?:s|d|m|ll|re|ve)$|^\p{L}+n['’]t$/iu;
 const CONNECTOR = /[-_./\\:@'’]+/;
 const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\p{N}+$)|(?<=^\p{N}+)(?=\p{L}+$)/u;
+const MAX_HUMPS = 8;
 
 /** Marks a stop word's term. They are indexed, but count only in a query that has nothing else. */
 const STOP = ' ';
@@ -27,13 +28,19 @@ function termOf(word: string): string {
   return isStopWord(folded) ? STOP + folded : stemOf(folded);
 }
 
+/** A word with more parts than a name would have is encoded data, whose fragments would only swell the index. */
+function humpsOf(word: string): string[] {
+  const humps = word.split(HUMP, MAX_HUMPS + 1);
+  return humps.length > MAX_HUMPS ? [] : humps;
+}
+
 /** `src/db/userStore.ts` is found whole, as `userStore.ts`, as `userStore`, and as `user` or `store`. */
 function spacedTerms(token: string): string[] {
   if (/^[A-Z]?[a-z]+$/.test(token)) return [termOf(token)];
   const whole = token.replace(CONTRACTION, '');
   const segments = whole.split(/[/\\:]+/);
   const words = whole.split(CONNECTOR);
-  const pieces = new Set([whole, ...segments, ...words, ...words.flatMap((word) => word.split(HUMP))]);
+  const pieces = new Set([whole, ...segments, ...words, ...words.flatMap(humpsOf)]);
   return [...new Set([...pieces].map(termOf))].filter((term) => term !== '');
 }
 
