@@ -1,0 +1,58 @@
+import type { ExportHeader, ExportRecord } from '../api/archive.js';
+import { one, type Query } from '../db/query.js';
+import { hasCode } from '../errors.js';
+import { findUser, rootOf } from '../identity/users.js';
+import { found } from '../log/session-row.js';
+import type { Runtime, SessionRef, UserRef } from '../runtime.js';
+import { sessionRecords } from './export-session.js';
+import { sessionsOf, userRecords } from './export-user.js';
+
+type Names = Pick<ExportHeader, 'app' | 'user'>;
+
+async function* framed(
+  runtime: Runtime,
+  { scope, app, user }: Names & Pick<ExportHeader, 'scope'>,
+  body: AsyncIterable<ExportRecord>,
+): AsyncGenerator<ExportRecord> {
+  yield { turnkeep: 1, scope, app, user, exportedAt: runtime.now() };
+  let records = 0;
+  for await (const record of body) {
+    records++;
+    yield record;
+  }
+  yield { type: 'end', records };
+}
+
+function* namesOf({ owner }: SessionRef): Query<Names> {
+  return found(
+    yield* one<Names>`
+      select a.name as app, u.name as "user" from users u join apps a on a.id = u.app where u.id = ${rootOf(owner)}`,
+  );
+}
+
+export async function* exportSession(ref: SessionRef): AsyncGenerator<ExportRecord> {
+  const { runtime } = ref;
+  const names = await runtime.db.read(() => namesOf(ref));
+  yield* framed(runtime, { scope: 'session', ...names }, sessionRecords(runtime.db, ref));
+}
+
+async function* everythingOf(ref: UserRef): AsyncGenerator<ExportRecord> {
+  const { db } = ref.runtime;
+  const user = await db.read(() => findUser(ref));
+  if (!user) return;
+  for await (const key of sessionsOf(db, user.root)) {
+    const records = sessionRecords(db, key);
+    // A session that was erased before its turn came is simply not there.
+    const first = await records.next().catch((error) => {
+      if (!hasCode(error, 'NOT_FOUND')) throw error;
+    });
+    if (!first) continue;
+    yield first.value;
+    yield* records;
+  }
+  yield* userRecords(db, user.root);
+}
+
+export function exportUser(ref: UserRef): AsyncGenerator<ExportRecord> {
+  return framed(ref.runtime, { ...ref, scope: 'user' }, everythingOf(ref));
+}

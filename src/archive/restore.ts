@@ -1,0 +1,61 @@
+import type { RestoredSession } from '../api/archive.js';
+import { topicOf } from '../changes/record.js';
+import type { Query } from '../db/query.js';
+import { invalid } from '../errors.js';
+import { lockUser } from '../identity/users.js';
+import { findSession } from '../log/open-session.js';
+import { lockSession, type SessionRow } from '../log/session-row.js';
+import { declareExtraction } from '../memory/declaration.js';
+import type { UserRef } from '../runtime.js';
+import { expected, id, options } from '../values/check.js';
+import { restoreSession } from './restore-session.js';
+import { restoreUserState } from './restore-user.js';
+import { Spool } from './spool.js';
+import { type StagedExport, stage } from './stage.js';
+
+const restoreOptions = options({ session: id });
+
+function iterable(value: unknown, path: string): Iterable<unknown> | AsyncIterable<unknown> {
+  const isIterable = typeof value === 'object' && value && (Symbol.iterator in value || Symbol.asyncIterator in value);
+  if (!isIterable) throw expected(path, "an iterable of an export's records", value);
+  return value as Iterable<unknown> | AsyncIterable<unknown>;
+}
+
+function* lockExisting(ref: UserRef, name: string): Query<SessionRow | undefined> {
+  const existing = yield* findSession(ref, name);
+  return existing && (yield* lockSession(existing));
+}
+
+function* apply(ref: UserRef, staged: StagedExport, rename: string | undefined) {
+  const { runtime } = ref;
+  // Sessions are locked before their user. They are looked up again, since only that lock stops new ones.
+  for (const { name } of staged.sessions) yield* lockExisting(ref, rename ?? name);
+  const user = yield* lockUser(ref);
+  yield* declareExtraction(ref);
+  const sessions: RestoredSession[] = [];
+  for (const session of staged.sessions) {
+    const name = rename ?? session.name;
+    sessions.push(yield* restoreSession({ runtime, user, name }, session, yield* lockExisting(ref, name)));
+  }
+  yield* restoreUserState(runtime, user, staged.user);
+  return { root: user.root, sessions };
+}
+
+/** Checks and spools the whole stream, then stores it in one transaction that waits for nothing but the database. */
+export async function restore(ref: UserRef, records: unknown, given: unknown): Promise<RestoredSession[]> {
+  const { runtime } = ref;
+  const { session: rename } = restoreOptions(given, 'options');
+  const spool = new Spool();
+  try {
+    const staged = await stage(iterable(records, 'records'), spool);
+    if (rename !== undefined && staged.sessions.length !== 1) {
+      throw invalid('options.session', `names one session, but the export holds ${staged.sessions.length}`);
+    }
+    const { root, sessions } = await runtime.db.write(() => apply(ref, staged, rename));
+    runtime.db.notify(topicOf(root));
+    runtime.wake();
+    return sessions;
+  } finally {
+    await spool.close();
+  }
+}
