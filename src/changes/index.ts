@@ -1,7 +1,14 @@
 import type { UserChanges } from '../api/changes.js';
 import type { JobHandler } from '../jobs/queue.js';
 import type { UserRef } from '../runtime.js';
+import { idOf, NOWHERE, readHead } from './position.js';
+import { watch } from './watch.js';
 
 export const changeJobs: JobHandler[] = [];
 
-export const userChanges = (_ref: UserRef): UserChanges => ({});
+export function userChanges(ref: UserRef): UserChanges {
+  return {
+    position: async () => idOf((await ref.runtime.db.read(() => readHead(ref))) ?? NOWHERE),
+    watch: (options) => watch(ref, options),
+  };
+}

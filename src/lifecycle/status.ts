@@ -15,8 +15,11 @@ export function statusOf(session: SessionRow, now: number): SessionInfo['status'
   return now >= (expiryOf(session) ?? Number.POSITIVE_INFINITY) ? 'expired' : 'active';
 }
 
+export function sessionOver(status: 'expired' | 'ended'): TurnkeepError {
+  return new TurnkeepError('SESSION_EXPIRED', `The session has ${status}; call extend() to reopen it`, { status });
+}
+
 export function assertActive(session: SessionRow, now: number): void {
   const status = statusOf(session, now);
-  if (status === 'active') return;
-  throw new TurnkeepError('SESSION_EXPIRED', `The session has ${status}; call extend() to reopen it`, { status });
+  if (status !== 'active') throw sessionOver(status);
 }

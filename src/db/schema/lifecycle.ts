@@ -1,3 +1,27 @@
+import { ofSession } from './log.js';
 import type { Table } from './table.js';
 
-export const lifecycleTables: Table[] = [];
+/** Unfinished tasks. `name` is the id that callers use. */
+const tasks: Table = {
+  name: 'tasks',
+  columns: {
+    id: 'serial',
+    ...ofSession,
+    name: 'text not null',
+    timeout: 'int not null',
+    updated_at: 'int not null',
+    step: 'text not null',
+    data: 'text',
+  },
+  indexes: [{ name: 'name', on: ['owner', 'session', 'name'], unique: true }],
+};
+
+/** The last `warning` or `expiry` in a session's feed, and the time of expiry that it spoke of. */
+const expiryNotices: Table = {
+  name: 'expiry_notices',
+  columns: { ...ofSession, type: 'text not null', expires_at: 'int not null' },
+  key: ['owner', 'session'],
+  narrow: true,
+};
+
+export const lifecycleTables = [tasks, expiryNotices];
