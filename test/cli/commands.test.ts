@@ -180,6 +180,7 @@ describe('every command', () => {
     await json(['import', save('chat.jsonl', lines(chat('a')))]);
     expect((await run(['context', '--user', 'bob', '--session', 'chat'])).stderr).toMatch(/NOT_FOUND/);
     expect((await run(['export', '--session', 'other'])).stderr).toMatch(/NOT_FOUND/);
+    expect((await run(['export', '--user', 'bob'])).stderr).toMatch(/the export is empty/);
     expect(await json(['sessions', '--all-users'])).toMatchObject({ sessions: [{ user: 'local', id: 'chat' }] });
     expect(await json(['sessions', '--app', 'other'])).toEqual({ sessions: [] });
   });

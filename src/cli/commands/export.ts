@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { asId, type GlobalOptions, userOption } from '../options.js';
 import { safeJson } from '../terminal/escape.js';
-import { print } from '../terminal/output.js';
+import { print, warn } from '../terminal/output.js';
 import { clearProgress, progress } from '../terminal/progress.js';
 import { withKeep } from '../with-keep.js';
 
@@ -23,6 +23,9 @@ export function define(command: Command): void {
         for await (const record of source.export()) {
           await print(safeJson(record));
           advance?.(1);
+          if ('type' in record && record.type === 'end' && record.records === 0) {
+            warn(`nothing is stored for the user "${options.user}", so the export is empty`);
+          }
         }
         clearProgress();
       });
