@@ -1,4 +1,3 @@
-import { changeJobs } from './changes/index.js';
 import { compactionJob } from './compaction/job.js';
 import { identityJobs } from './identity/index.js';
 import type { JobHandler } from './jobs/queue.js';
@@ -7,11 +6,4 @@ import { memoryJobs } from './memory/index.js';
 import { searchJobs } from './search/index.js';
 
 /** Every kind of background work. */
-export const handlers: JobHandler[] = [
-  compactionJob,
-  ...memoryJobs,
-  ...searchJobs,
-  ...identityJobs,
-  ...lifecycleJobs,
-  ...changeJobs,
-];
+export const handlers: JobHandler[] = [compactionJob, ...memoryJobs, ...searchJobs, ...identityJobs, ...lifecycleJobs];

@@ -51,7 +51,7 @@ export interface SyncOptions extends Pick<WriteOptions, 'extract'> {
 export interface CompactionOptions {
   /** The share of the budget above which `context()` compacts. 1 by default. */
   trigger?: number;
-  /** The share of the budget, after pins and the system prompt, that a compaction keeps verbatim. 0.2 by default. */
+  /** The share of the budget, after pins and the system prompt, that stays verbatim. 0.2 of `trigger` by default. */
   keep?: number;
   /** The summary's cap. By default 30% of the budget after pins, up to 4,000 or a twentieth of the budget. */
   maxSummaryTokens?: number;

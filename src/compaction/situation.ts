@@ -6,7 +6,7 @@ import { type Policy, policyOf } from '../context/policy.js';
 import { readTail } from '../context/tail.js';
 import type { Query } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
-import { taskNotes } from '../lifecycle/index.js';
+import { taskNotes } from '../lifecycle/task-notes.js';
 import type { SessionRow } from '../log/session-row.js';
 import { profileNotes } from '../memory/index.js';
 import type { Runtime } from '../runtime.js';

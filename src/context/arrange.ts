@@ -7,6 +7,7 @@ import { type Layout, type Opening, openingText } from './layout.js';
 import type { Loaded } from './messages.js';
 import type { Policy } from './policy.js';
 import { type Rendered, render, type Scene } from './render.js';
+import { stepsOf } from './steps.js';
 import { type SummaryContent, summaryText } from './summary-text.js';
 import type { Tail } from './tail.js';
 import { countMessage, countTokens } from './tokens.js';
@@ -60,11 +61,12 @@ export function roomIn({ policy, promptTokens, notes, pins }: Situation): number
 export function overflow(situation: Situation): TurnkeepError {
   const { policy, promptTokens: prompt, tail } = situation;
   const pins = tokensOf(situation.pins);
-  const newest = tail.messages.findLast(({ row }) => row.pin === Pin.none)?.row.tokens ?? 0;
-  const cause = `pins take ${pins}, the system prompt and tools ${prompt}, and the newest message ${newest}`;
+  const { reply = [], results = [] } = stepsOf(tail.messages, situation.format.splitsReplies).at(-1) ?? {};
+  const lastStep = tokensOf([...reply, ...results.map(({ event }) => event)].filter(({ row }) => row.pin === Pin.none));
+  const cause = `pins take ${pins}, the system prompt and tools ${prompt}, and the last step ${lastStep}`;
   const message = `The context cannot fit in ${policy.budget} tokens and ${policy.maxBytes} bytes: ${cause}`;
   const pinned = situation.pins.map(({ seq, row }) => ({ seq, tokens: row.tokens, bytes: row.bytes }));
-  const details = { budget: policy.budget, maxBytes: policy.maxBytes, pins, prompt, newest, pinned };
+  const details = { budget: policy.budget, maxBytes: policy.maxBytes, pins, prompt, lastStep, pinned };
   return new TurnkeepError('CONTEXT_OVERFLOW', `${message}. Raise the budget, or unpin something.`, details);
 }
 
@@ -88,9 +90,7 @@ function attempter(situation: Situation, summary: SummaryContent | undefined): (
   const cut = summary?.through ?? 0;
   const tail = situation.tail.messages.filter(({ seq }) => seq > cut);
   const known = [...situation.requests, ...situation.tail.messages];
-  const request =
-    requestIn(situation.tail.messages) ??
-    known.find(({ seq }) => seq === summary?.digest.request);
+  const request = requestIn(situation.tail.messages) ?? known.find(({ seq }) => seq === summary?.digest.request);
   const passed = request && request.row.pin === Pin.none ? [...situation.pins, request] : situation.pins;
   const carried = passed.filter(({ seq }) => seq <= cut).sort((a, b) => a.seq - b.seq);
   const spared = [request, tail.at(-1)].flatMap((event) =>

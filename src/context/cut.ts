@@ -6,8 +6,8 @@ import { cutsIn, stepsOf } from './steps.js';
 import type { SummaryContent } from './summary-text.js';
 
 /** The places in the tail where a cut may fall. */
-export function possibleCuts({ tail, format }: Situation): number[] {
-  const cuts = cutsIn(stepsOf(tail.messages, format.splitsReplies));
+export function possibleCuts({ tail, format, interrupt }: Situation): number[] {
+  const cuts = cutsIn(stepsOf(tail.messages, format.splitsReplies), interrupt);
   const [first] = tail.messages;
   // What lies before a tail that was read only in part may be cut off too.
   return !tail.whole && first ? [first.seq - 1, ...cuts] : cuts;

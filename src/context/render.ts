@@ -1,5 +1,5 @@
 import type { MessageFormat } from '../formats/format.js';
-import { ALL, TRUNK, type ViewKey } from '../log/branch.js';
+import type { ViewKey } from '../log/branch.js';
 import { Pin } from '../log/event-row.js';
 import { plainText } from '../log/event-text.js';
 import { encode } from '../values/codec.js';
@@ -36,7 +36,8 @@ export interface Rendered {
 
 function isOutdated({ layout, epoch, view }: Scene, { seq, row }: Loaded): boolean {
   if (seq <= layout.signedAfter) return true;
-  return row.epoch === null ? row.branch !== (view === ALL ? TRUNK : view) : row.epoch !== epoch;
+  // A reply that names no epoch is taken to answer the view of its own branch.
+  return row.epoch === null ? row.branch !== view : row.epoch !== epoch;
 }
 
 function limitOn({ squeeze, previewAbove }: Layout, { seq, row, outline }: Loaded): number {

@@ -76,7 +76,7 @@ export function stepsOf(events: Loaded[], splitsReplies: boolean): Step[] {
 }
 
 /** The `seq` of each message after which a cut may fall, ascending: no step reaches across, and none is left open. */
-export function cutsIn(steps: Step[]): number[] {
+export function cutsIn(steps: Step[], interrupt = false): number[] {
   const cuts: number[] = [];
   let reach = 0;
   for (const [index, step] of steps.entries()) {
@@ -85,6 +85,6 @@ export function cutsIn(steps: Step[]): number[] {
     reach = Math.max(reach, step.reply.at(-1)?.seq ?? 0, step.results.at(-1)?.event.seq ?? 0);
   }
   const last = steps.at(-1);
-  if (last && !(last.answerable && last.unanswered.length > 0)) cuts.push(reach);
+  if (last && (interrupt || !last.answerable || last.unanswered.length === 0)) cuts.push(reach);
   return cuts;
 }

@@ -2,7 +2,7 @@ import { commit, recordChange } from '../changes/record.js';
 import { recountCut } from '../compaction/summaries.js';
 import { one, only, type Query, run } from '../db/query.js';
 import { inGroup, lockGroup } from '../identity/users.js';
-import { scheduleExpiry } from '../lifecycle/index.js';
+import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { forkExtraction } from '../memory/index.js';
 import type { SessionRef } from '../runtime.js';
 import { scheduleIndexing } from '../search/index.js';
@@ -49,8 +49,10 @@ function* copy(ref: SessionRef, name: string, at: number | undefined): Query<Ses
   const parent = yield* lockSession(ref);
   const head = at ?? parent.head;
   assertReached(parent, head, 'options.at');
-  const owner = yield* lockGroup(parent.owner);
-  if (yield* one`select 1 from sessions where owner ${inGroup(owner)} and name = ${name}`) throw alreadyExists(name);
+  // The fork has its parent's owner, so the two part together if a merge is undone.
+  const { owner } = parent;
+  const root = yield* lockGroup(owner);
+  if (yield* one`select 1 from sessions where owner ${inGroup(root)} and name = ${name}`) throw alreadyExists(name);
 
   const now = runtime.now();
   const { id } = yield* only<{ id: number }>`

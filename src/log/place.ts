@@ -1,3 +1,4 @@
+import { endEpochs } from '../context/epochs.js';
 import { all, among, one, type Query, raw, run, tuples } from '../db/query.js';
 import { lineageOf } from './branch.js';
 import { bytesOf, type Draft, isSameEntry, looksSame, type Measures } from './drafts.js';
@@ -55,7 +56,8 @@ export function* place(
 
   for (const draft of drafts) {
     const earlier = draft.id === null ? undefined : live.get(draft.id);
-    if (earlier && isSameEntry(draft, earlier)) continue;
+    // Sending an erased entry again does not bring it back.
+    if (earlier && (earlier.erased || isSameEntry(draft, earlier))) continue;
     const number = ++session.head;
     const seq = earlier?.seq ?? number;
     const leading = draft.isSystem && (yield* isLeading(session, draft, seq, rows));
@@ -77,6 +79,8 @@ export function* place(
       const matters = !looksSame(draft, earlier) && (draft.message !== null || earlier.message !== null);
       if (matters) yield* outdateReplaced(session, seq, now);
     }
+    // It goes before whatever else a context has shown.
+    if (leading && !earlier && session.epoch > 0) yield* endEpochs(session, number);
     rows.push(row);
     live.set(row.id, row);
     session.tokens += draft.tokens;

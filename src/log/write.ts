@@ -51,7 +51,8 @@ function hashOf(drafts: Draft[], { rewindTo, state = {} }: Write): string {
 function* earlierResult(session: SessionRow, key: string, hash: string): Query<number | undefined> {
   const first = yield* one<{ hash: string; head: number }>`
     select hash, head from write_keys where ${inSession(session)} and key = ${key}`;
-  if (!first || first.hash === hash) return first?.head;
+  // An erasure blanks the hash and keeps the key, so that a late retry cannot write the content again.
+  if (!first || first.hash === hash || first.hash === '') return first?.head;
   throw new TurnkeepError('CONFLICT', `The key ${JSON.stringify(key)} was used for other content`, { reason: 'key' });
 }
 
@@ -117,9 +118,10 @@ function* apply(
   }
   yield* saveSession(session, now);
 
-  if (session.head > before.head) yield* scheduleIndexing(before, now);
-  if (places.length > 0)
+  if (session.head > before.head) {
+    yield* scheduleIndexing(before, now);
     yield* scheduleExtraction(runtime, session, { first: firstNew, skip: write.extract === false });
+  }
   const isWorkDue = yield* schedulePreparation(runtime, session, { branch, tokensBefore: before.tokens });
   yield* announce(ref, session, write, places);
   return { head: session.head, isWorkDue };

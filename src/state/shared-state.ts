@@ -1,7 +1,7 @@
 import type { State } from '../api/common.js';
 import { commitForUser, recordChange } from '../changes/record.js';
 import { all, among, one, only, type Query, raw, run, type Sql, sql } from '../db/query.js';
-import { ensureApp, findApp, findUser, inGroup } from '../identity/users.js';
+import { ensureApp, findApp, findUser, inGroup, precedence } from '../identity/users.js';
 import type { AppRef, Runtime, UserRef } from '../runtime.js';
 import { assertVersion, checkSet, keysOf, type StateChanges, type StateRow, valuesOf } from './changes.js';
 
@@ -53,7 +53,7 @@ export function* appValues(app: number): Query<Record<string, unknown>> {
 export function* userValues(root: number): Query<Record<string, unknown>> {
   return valuesOf(
     yield* all<StateRow>`
-      select key, value from user_state where owner ${inGroup(root)} order by key, owner = ${root}, owner`,
+      select key, value from user_state where owner ${inGroup(root)} order by key, ${precedence(root, sql`owner`)}, owner`,
   );
 }
 

@@ -130,7 +130,12 @@ async function play(url, format, budget, withModel, operations) {
     },
     async context({ interrupt, system: variant, branch: view }) {
       const system = variant === 0 ? 'Answer in one line.' : undefined;
-      const context = await chat.context({ interrupt, system, branch: view });
+      const context = await chat.context({ interrupt, system, branch: view }).catch((error) => {
+        // A step that is still open cannot be covered, so many calls at once may not fit.
+        expect([error.code, interrupt ?? false, awaiting.length > 0]).toEqual(['CONTEXT_OVERFLOW', false, true]);
+        expect(error.details.lastStep + error.details.pins).toBeGreaterThan(budget / 2);
+      });
+      if (!context) return;
       check(context, view, system);
       if (!interrupt && context.openCalls.length === 0 && !textOf(context).includes('interrupted')) {
         expect(await chat.preview({ branch: view }), 'preview').toEqual(context);
@@ -186,7 +191,12 @@ describe.each(databases)('random histories on $name', ({ name, create }) => {
           fc.array(operation, { minLength: 5, maxLength: 120, size: 'max' }),
           (budget, withModel, operations) => play(url, format, budget, withModel, operations),
         ),
-        { seed: SEED, numRuns: name === 'sqlite' ? RUNS : Math.ceil(RUNS / 10), includeErrorInReport: true },
+        {
+          seed: SEED,
+          numRuns: name === 'sqlite' ? RUNS : Math.ceil(RUNS / 10),
+          includeErrorInReport: true,
+          endOnFailure: !process.env.SHRINK,
+        },
       );
     },
     600_000,
