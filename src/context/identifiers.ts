@@ -1,18 +1,16 @@
 const WORD = /[\w@./-]{5,}/g;
 const MAX_LENGTH = 200;
 const FILE_NAME = /^[\w.-]*\w\w\.[a-z]{1,5}$/;
-/** A quantity with its unit, such as `250ms` or `1.5GB`, which names nothing. */
-const QUANTITY = /^[\d.]+(ms|px|em|rem|st|nd|rd|th|am|pm|[kmgt]i?b|s)$/i;
 
 function isIdentifier(word: string): boolean {
-  if (word.length < 5 || word.length > MAX_LENGTH || QUANTITY.test(word)) return false;
+  if (word.length < 5 || word.length > MAX_LENGTH) return false;
   if (/\w[/@]\w/.test(word) || FILE_NAME.test(word)) return true;
   return /\d/.test(word) && (/[a-z]/i.test(word) || /^\d[\d-]{5,}$/.test(word));
 }
 
 /**
  * The words in `text` that are of use only if they are exact, each once, in order of appearance: codes, hashes, paths,
- * addresses, file names, dates and long numbers.
+ * addresses, file names, dates, measures and long numbers.
  */
 export function identifiersIn(text: string): string[] {
   const found = new Set<string>();
