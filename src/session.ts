@@ -12,6 +12,7 @@ export function sessionHandle<F extends Format>(ref: SessionRef, id: string): Se
   return {
     id,
     format: ref.format as F,
+    instance: String(ref.id),
     fork: async (forkId, options) => sessionHandle(await fork(ref, forkId, options), forkId),
     ...logMethods<MessageOf<F>>(ref),
     ...contextMethods<F>(ref),

@@ -51,6 +51,8 @@ export interface Session<F extends Format = 'openai'>
     SessionArchive {
   readonly id: string;
   readonly format: F;
+  /** Names this life of the session: one that is erased and made again under the same id has another. */
+  readonly instance: string;
   /** An independent copy, as of the head or of event `at`, with the summaries that apply. */
   fork(id: string, options?: { at?: number }): Promise<Session<F>>;
 }

@@ -74,6 +74,8 @@ export interface SessionOptions<F extends Format = Format> {
   meta?: unknown;
   /** `false` fails with `NOT_FOUND` if the session is missing; `'only'` fails with `CONFLICT` if it exists. */
   create?: boolean | 'only';
+  /** Opens only that life of the session, even if a merge has renamed it. Otherwise fails with `NOT_FOUND`. */
+  instance?: string | undefined;
   /** A background session feeds neither memories nor searches made outside it. */
   kind?: 'interactive' | 'background';
   /** The session expires after this long without activity. `null`, the default, is never. */

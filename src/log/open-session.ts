@@ -4,7 +4,7 @@ import { join, one, only, type Query, raw, run, type Sql, sql, type Value } from
 import { TurnkeepError } from '../errors.js';
 import { FORMATS, type Format } from '../formats/index.js';
 import type { UserRow } from '../identity/users.js';
-import { scheduleExpiry } from '../lifecycle/index.js';
+import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { declareExtraction, isDeclared } from '../memory/declaration.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
 import { anything, id, integer, nullable, oneOf, options, text } from '../values/check.js';
@@ -24,6 +24,7 @@ const sessionOptions = options({
   title: text(LIMITS.title),
   meta: anything,
   create: oneOf<boolean | 'only'>(true, false, 'only'),
+  instance: id,
   kind: oneOf('interactive', 'background'),
   idleTimeout: duration,
   warnBefore: duration,
@@ -37,8 +38,10 @@ type Found = Settings & { id: number; owner: number; format: Format; extracts: n
 
 const foundColumns = raw(['id', 'owner', 'format', ...SETTINGS].map((column) => `s.${column}`).join(', '));
 
-/** Finds a session by its name anywhere in the user's group. */
-export function findSession({ app, user }: UserRef, name: string): Query<Found | undefined> {
+/** Finds a session anywhere in the user's group: by its instance if one is given, and otherwise by its name. */
+export function findSession({ app, user }: UserRef, name: string, instance?: string): Query<Found | undefined> {
+  const isIt =
+    instance === undefined ? sql`s.name = ${name}` : sql`s.id = ${/^\d{1,15}$/.test(instance) ? Number(instance) : 0}`;
   return one<Found>`
     select ${foundColumns}, a.extracts
     from apps a
@@ -47,7 +50,7 @@ export function findSession({ app, user }: UserRef, name: string): Query<Found |
       cross join sessions s
     where a.name = ${app} and u.app = a.id and u.name = ${user}
       and (m.id = coalesce(u.merged_into, u.id) or m.merged_into = coalesce(u.merged_into, u.id))
-      and s.owner = m.id and s.name = ${name}`;
+      and s.owner = m.id and ${isIt}`;
 }
 
 /** The columns that the given options would change. */
@@ -108,8 +111,9 @@ export async function openSession(user: UserRef, sessionId: unknown, options: un
   const name = id(sessionId, 'the session id');
   const given = sessionOptions(options, 'options');
 
-  let stored = await runtime.db.read(() => findSession(user, name));
+  let stored = await runtime.db.read(() => findSession(user, name, given.instance));
   if (!stored) {
+    if (given.instance !== undefined) throw new TurnkeepError('NOT_FOUND', 'The session has been erased');
     if (given.create === false) throw new TurnkeepError('NOT_FOUND', `There is no session ${JSON.stringify(name)}`);
     const outcome = await commitForUser(user, function* (locked) {
       yield* declareExtraction(user);
