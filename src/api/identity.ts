@@ -130,7 +130,7 @@ export interface AuditEntry extends Decision {
   credential?: Credential;
 }
 
-/** What an application needs to ask "keep these?". Each list holds the latest 20 of its `count`. */
+/** What an application needs to ask "keep these?". Each list holds up to 20 of its `count`. */
 export interface GuestPreview {
   guest: string;
   createdAt: number;
