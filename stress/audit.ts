@@ -1,0 +1,59 @@
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { type Keep, open, type Session } from '../dist/index.js';
+import { type Attempt, SESSIONS, USERS } from './operations.js';
+
+/** The numbers of the events that each append left. */
+async function placesIn(session: Session): Promise<Map<string, number[]>> {
+  const places = new Map<string, number[]>();
+  let cursor: string | undefined;
+  do {
+    const page = await session.events({ cursor, limit: 1000 });
+    for (const { seq, message } of page.items) {
+      const [name = ''] = String(message?.content).split(' ');
+      places.set(name, [...(places.get(name) ?? []), seq]);
+    }
+    cursor = page.next;
+  } while (cursor);
+  return places;
+}
+
+/** An append is two adjacent events or, if it was not acknowledged, perhaps none. */
+function judge({ name, acknowledged, head }: Attempt, seqs: number[]): string[] {
+  const [first = 0, second] = seqs;
+  if (seqs.length === 0) return acknowledged ? [`The append ${name} was acknowledged at ${head}, and is lost`] : [];
+  if (seqs.length > 2) return [`The append ${name} is doubled, at ${seqs.join(', ')}`];
+  if (second !== first + 1) return [`The append ${name} is torn: it has the events ${seqs.join(', ')}`];
+  return acknowledged && second !== head ? [`The append ${name} was acknowledged at ${head}, but is at ${second}`] : [];
+}
+
+async function auditSession(keep: Keep, user: string, id: string, attempts: Attempt[]) {
+  const session = await keep.user(user).session(id);
+  const places = await placesIn(session);
+  const { state } = await session.window();
+  const faults: string[] = [];
+  for (const attempt of attempts.filter((other) => other.user === user && other.session === id)) {
+    const { kind, name, scope, acknowledged } = attempt;
+    if (kind === 'set' && acknowledged && !state[scope][name]) faults.push(`The ${scope} state key ${name} is lost`);
+    if (kind !== 'append') continue;
+    faults.push(...judge(attempt, places.get(name) ?? []));
+    places.delete(name);
+  }
+  for (const name of places.keys()) faults.push(`${user}'s session ${id} holds ${name}, which nobody wrote there`);
+  if ((await session.context()).compactedThrough === 0) faults.push(`${user}'s session ${id} was never compacted`);
+  return faults;
+}
+
+/** Compares the database with what the workers were told, and runs `turnkeep verify` on it. */
+export async function audit(url: string, attempts: Attempt[]): Promise<{ faults: string[]; verdict: string }> {
+  const main = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+  const verify = spawnSync(process.execPath, [main, 'verify', '--db', url], { encoding: 'utf8' });
+  const faults = verify.status === 0 ? [] : ['turnkeep verify failed'];
+  const keep = await open(url, { background: false });
+  try {
+    for (const user of USERS) for (const id of SESSIONS) faults.push(...(await auditSession(keep, user, id, attempts)));
+  } finally {
+    await keep.close();
+  }
+  return { faults, verdict: (verify.stdout + verify.stderr).trim() };
+}
