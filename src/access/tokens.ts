@@ -1,5 +1,7 @@
 import { decodeProtectedHeader, jwtVerify, SignJWT } from 'jose';
 import type { Grant, UserToken } from '../api/access.js';
+import { TurnkeepError } from '../errors.js';
+import { findUser, isGuestId } from '../identity/users.js';
 import type { Runtime, UserRef } from '../runtime.js';
 import { findKey, type KeyRow, keyOfApp, unauthorized } from './keys.js';
 
@@ -12,8 +14,16 @@ function secretOf(key: KeyRow | undefined): Uint8Array {
   return Buffer.from(key.token_secret, 'hex');
 }
 
+/** A claimed guest's id names the account that claimed it, which the guest's tokens must not open. */
+async function isSpentGuest(ref: UserRef): Promise<boolean> {
+  if (!isGuestId(ref.user)) return false;
+  const guest = await ref.runtime.db.read(() => findUser(ref));
+  return !guest || guest.root !== guest.id;
+}
+
 export async function mintToken(ref: UserRef, keyId: string, ttl: number): Promise<UserToken> {
   const key = await ref.runtime.db.read(() => keyOfApp(ref, keyId));
+  if (await isSpentGuest(ref)) throw new TurnkeepError('NOT_FOUND', 'The guest has been claimed or erased');
   const expiresAt = ref.runtime.now() + ttl;
   const token = await new SignJWT({ aud: ref.app, sub: ref.user, exp: expiresAt / 1000 })
     .setProtectedHeader({ alg: ALGORITHM, kid: keyId })
@@ -42,6 +52,6 @@ export async function grantOfToken(runtime: Runtime, token: string): Promise<Gra
   }).catch(() => Promise.reject(unauthorized()));
   // jose compares whole seconds.
   const expiresAt = Math.round(payload.exp * 1000);
-  if (expiresAt <= now) throw unauthorized();
+  if (expiresAt <= now || (await isSpentGuest({ runtime, app: payload.aud, user: payload.sub }))) throw unauthorized();
   return { keyId, apps: [payload.aud], user: payload.sub, expiresAt };
 }

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { invalid } from '../errors.js';
+import { describe, expected } from '../values/check.js';
+
+/** Optional only because a write takes one or the other. */
+const ARGUMENTS = ['messages', 'entries'];
+
+const NOUNS: Record<string, string> = {
+  object: 'an object',
+  array: 'an array',
+  string: 'a string',
+  boolean: 'true or false',
+};
+
+/** What a value must be, unless its schema has words of its own. */
+function wanted(issue: z.core.$ZodRawIssue): string {
+  if (issue.code === 'invalid_value') return `one of ${issue.values.map(describe).join(', ')}`;
+  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
+    return Object.keys(issue.inst.shape).join(', ') || 'none';
+  }
+  return (issue.code === 'invalid_type' && NOUNS[issue.expected]) || 'of another form';
+}
+
+/** Names a place as the library does, where a required field is an argument and any other is an option. */
+function placeOf(schema: z.ZodObject, [first, ...rest]: PropertyKey[]): string {
+  if (first === undefined) return 'options';
+  const field = String(first);
+  const isOption = schema.shape[field] instanceof z.ZodOptional && !ARGUMENTS.includes(field);
+  const steps = rest.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
+  return `${isOption ? 'options.' : ''}${field}${steps.join('')}`;
+}
+
+/** Returns `value` itself, since zod's copy would drop a key named `__proto__`. */
+export function validate(schema: z.ZodObject, value: unknown): Record<string, unknown> {
+  const [issue] = schema.safeParse(value, { error: wanted, reportInput: true }).error?.issues ?? [];
+  if (!issue) return value as Record<string, unknown>;
+  if (issue.code === 'unrecognized_keys') {
+    throw invalid(placeOf(schema, issue.path), `has no field ${describe(issue.keys[0])}; it takes ${issue.message}`);
+  }
+  throw expected(issue.path.length === 0 ? 'the body' : placeOf(schema, issue.path), issue.message, issue.input);
+}
+
+/** Whether a query parameter is taken as it is. Any other is JSON, where a bare word stands for a string. */
+export function isText(field: unknown): boolean {
+  const inner = field instanceof z.ZodOptional ? field.unwrap() : field;
+  return inner instanceof z.ZodString || inner instanceof z.ZodEnum;
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export function readQuery(schema: z.ZodObject, parameters: URLSearchParams): Record<string, unknown> {
+  const fields = new Map<string, unknown>();
+  for (const [name, text] of parameters) {
+    if (fields.has(name)) throw invalid('the query', `has ${describe(name)} more than once`);
+    fields.set(name, isText(schema.shape[name]) ? text : jsonOrText(text));
+  }
+  return validate(schema, Object.fromEntries(fields));
+}

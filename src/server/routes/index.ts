@@ -1,0 +1,27 @@
+import type { Route } from '../route.js';
+import { appRoutes } from './app.js';
+import { archiveRoutes } from './archive.js';
+import { changeRoutes } from './changes.js';
+import { contextRoutes } from './context.js';
+import { eventRoutes } from './events.js';
+import { identityRoutes } from './identity.js';
+import { lifecycleRoutes } from './lifecycle.js';
+import { memoryRoutes } from './memory.js';
+import { mergeRoutes } from './merges.js';
+import { sessionRoutes } from './sessions.js';
+import { stateRoutes } from './state.js';
+
+/** Every route that needs a credential. */
+export const routes: Route[] = [
+  ...sessionRoutes,
+  ...eventRoutes,
+  ...contextRoutes,
+  ...stateRoutes,
+  ...changeRoutes,
+  ...memoryRoutes,
+  ...lifecycleRoutes,
+  ...identityRoutes,
+  ...mergeRoutes,
+  ...archiveRoutes,
+  ...appRoutes,
+];

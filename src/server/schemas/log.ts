@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { anything, branch, flag, format, id, kind, message, named, object, optional, text, time } from './fields.js';
+
+const count = z.int();
+/** As the library types it, a message is one of six formats' own; the document can say only that it is an object. */
+const shown: z.ZodType = message;
+
+export const entryFields = optional({ author: id, branch, at: time, pin: flag });
+export const entry = z
+  .strictObject({ message: message.optional(), meta: anything, id: id.optional(), ...entryFields })
+  .meta({ id: 'Entry' });
+
+export const event = named('Event', {
+  ...entry.shape,
+  message: shown.optional(),
+  seq: count,
+  at: time,
+  erased: z.literal(true).optional(),
+});
+
+export const handle = named('SessionHandle', { id, format, instance: text });
+
+export const sessionInfo = named('SessionInfo', {
+  id,
+  user: id,
+  format,
+  kind,
+  budget: count,
+  meta: anything,
+  createdAt: time,
+  updatedAt: time,
+  status: z.enum(['active', 'expired', 'ended']),
+  head: count,
+  tokens: count,
+  compactedThrough: count,
+  extractedThrough: count,
+  ...optional({ title: text, expiresAt: time }),
+});
+
+export const context = named('Context', {
+  messages: z.array(shown),
+  system: anything,
+  tokens: count,
+  head: count,
+  epoch: count,
+  compactedThrough: count,
+  openCalls: z.array(text),
+  degraded: flag,
+});
+
+export const window = named('Window', {
+  summary: z.object({ text, through: count, degraded: flag, meta: anything }).optional(),
+  events: z.array(event),
+  state: z.object({ session: object, user: object, app: object }),
+  head: count,
+});
+
+export const epoch = named('Epoch', {
+  epoch: count,
+  beganAt: count,
+  compactedThrough: count,
+  tokens: count,
+  degraded: flag,
+  summary: text.optional(),
+});
