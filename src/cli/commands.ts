@@ -16,4 +16,6 @@ export const COMMANDS: Record<string, Listed> = {
   verify: { summary: "check a database's stored guarantees", load: () => import('./commands/verify.js') },
   migrate: { summary: "create or upgrade a database's tables", load: () => import('./commands/migrate.js') },
   worker: { summary: 'run background work', load: () => import('./commands/worker.js') },
+  serve: { summary: 'serve the HTTP API and the inspector', load: () => import('./commands/serve.js') },
+  keys: { summary: 'create, list and revoke API keys', load: () => import('./commands/keys.js') },
 };
