@@ -1,10 +1,7 @@
 import type { UserChanges } from '../api/changes.js';
-import type { JobHandler } from '../jobs/queue.js';
 import type { UserRef } from '../runtime.js';
 import { idOf, NOWHERE, readHead } from './position.js';
 import { watch } from './watch.js';
-
-export const changeJobs: JobHandler[] = [];
 
 export function userChanges(ref: UserRef): UserChanges {
   return {

@@ -2,7 +2,7 @@ import { commit, recordChange, topicOf } from '../changes/record.js';
 import { all, among, forUpdate, type Query, raw, run } from '../db/query.js';
 import { tables } from '../db/schema/index.js';
 import { hasCode, TurnkeepError } from '../errors.js';
-import { findUser, inGroup, lockGroup, rootOf, touchGuest } from '../identity/users.js';
+import { findUser, inGroup, lockGroup, touchGuest } from '../identity/users.js';
 import { inSession, isSession, lockSession, type SessionRow } from '../log/session-row.js';
 import { eraseSources } from '../memory/index.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
@@ -28,7 +28,7 @@ export function* eraseLockedSession(runtime: Runtime, session: SessionRow): Quer
   yield* forgetJobErrors(owner);
   yield* recordChange(runtime, owner, { type: 'reload', data: { reason: 'erased' } });
   // After a merge the feed has another owner than the session.
-  yield* run`delete from changes where owner = ${rootOf(owner)} and session = ${id}`;
+  yield* run`delete from changes where owner ${inGroup(yield* lockGroup(owner))} and session = ${id}`;
 }
 
 function lockSessions(root: number): Query<void> {

@@ -1,19 +1,31 @@
 import type { KeepLifecycle, SessionLifecycle, UserLifecycle } from '../api/lifecycle.js';
-import type { Query } from '../db/query.js';
-import type { JobHandler } from '../jobs/queue.js';
-import type { SessionRow } from '../log/session-row.js';
 import type { AppRef, SessionRef, UserRef } from '../runtime.js';
+import { end, extend } from './ending.js';
+import { eraseSession, eraseUser } from './erase.js';
+import { eraseEvent } from './erase-event.js';
+import { expiryJob } from './expiry.js';
+import { applyRetention } from './retention.js';
+import { openScope } from './scope/local.js';
+import { finishTask, listTasks, saveTask } from './tasks.js';
 
-export const lifecycleJobs: JobHandler[] = [];
+export const lifecycleJobs = [expiryJob];
 
-/** The session's idle timeout was set or changed, or it was forked. */
-export function* scheduleExpiry(_session: SessionRow, _now: number): Query<void> {}
-
-/** The progress of the session's open tasks, for the opening of an epoch. */
-export function* taskNotes(_session: SessionRow, _maxTokens: number, _now: number): Query<string | null> {
-  return null;
+export function keepLifecycle(ref: AppRef): KeepLifecycle {
+  return { applyRetention: (options) => applyRetention(ref, options) };
 }
 
-export const keepLifecycle = (_ref: AppRef): KeepLifecycle => ({});
-export const userLifecycle = (_ref: UserRef): UserLifecycle => ({});
-export const sessionLifecycle = (_ref: SessionRef): SessionLifecycle => ({});
+export function userLifecycle(ref: UserRef): UserLifecycle {
+  return { tasks: (options) => listTasks(ref, options), erase: () => eraseUser(ref) };
+}
+
+export function sessionLifecycle(ref: SessionRef): SessionLifecycle {
+  return {
+    saveTask: (id, progress) => saveTask(ref, id, progress),
+    finishTask: (id) => finishTask(ref, id),
+    extend: () => extend(ref),
+    end: () => end(ref),
+    erase: () => eraseSession(ref),
+    eraseEvent: (seq) => eraseEvent(ref, seq),
+    scope: () => openScope(ref),
+  };
+}
