@@ -1,0 +1,1 @@
+export { TurnkeepSession, type TurnkeepSessionOptions } from './session.js';

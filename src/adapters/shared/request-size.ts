@@ -1,0 +1,16 @@
+import { countMessage, countTokens } from '../../context/tokens.js';
+import { type Format, formatOf } from '../../formats/index.js';
+
+export interface Request {
+  system?: unknown;
+  tools?: unknown;
+  messages: readonly unknown[];
+}
+
+const textOf = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+
+/** The size, by the store's count, of a request that holds what the store has not seen or that a framework reworded. */
+export function requestSize(format: Format, { system, tools, messages }: Request): number {
+  const prompt = countTokens(textOf(system)) + countTokens(textOf(tools));
+  return messages.reduce<number>((sum, message) => sum + countMessage(formatOf(format), message), prompt);
+}
