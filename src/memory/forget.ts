@@ -1,0 +1,64 @@
+import { recordChange } from '../changes/record.js';
+import { all, among, one, type Query, run } from '../db/query.js';
+import { inGroup } from '../identity/users.js';
+import { inSession } from '../log/session-row.js';
+import type { Runtime, SessionKey } from '../runtime.js';
+import { fingerprint } from '../values/fingerprint.js';
+import { evidenceFor } from './evidence.js';
+import { hiddenBy, withHistory } from './history.js';
+import { hashOfText, type MemoryRow } from './memory-row.js';
+import { compareMoments, later, type Moment, momentAfter } from './moments.js';
+import { removeFromProfiles } from './profile.js';
+import { memoryChange, settle } from './settle.js';
+import type { Statement } from './statements.js';
+
+function hashesOf(textHash: string, key: string | null): string[] {
+  return key === null ? [textHash] : [textHash, fingerprint('key', key)];
+}
+
+/** Deletes memories of a locked group with their evidence, vectors and copies in profiles. Returns all that changed. */
+export function* deleteMemories(root: number, memories: MemoryRow[]): Query<number[]> {
+  const ids = memories.map(({ id }) => id);
+  yield* removeFromProfiles(root, ids);
+  yield* run`delete from memories where id ${among(ids)}`;
+  for (const { owner, key } of memories) {
+    const heir = yield* one<{ id: number }>`select id from memories where owner = ${owner} and key = ${key} limit 1`;
+    if (heir) ids.push(...(yield* settle(owner, [heir.id])));
+  }
+  return [...new Set(ids)];
+}
+
+/** Deletes a memory of a locked group with its history, and keeps what stops extraction from finding it again. */
+export function* forget(runtime: Runtime, root: number, memory: MemoryRow): Query<void> {
+  const memories = yield* withHistory([memory, ...(yield* hiddenBy(root, memory))]);
+  const ids = memories.map(({ id }) => id);
+  const { at, arrival } = yield* momentAfter(root, runtime.now(), yield* evidenceFor(ids));
+  for (const { owner, hash: textHash, key } of memories) {
+    // The key of a mere piece of history still belongs to the memory that replaced it.
+    for (const hash of hashesOf(textHash, memory.current ? key : null)) {
+      yield* run`
+        insert into forgotten (owner, hash, at, arrival) values (${owner}, ${hash}, ${at}, ${arrival})
+        on conflict (owner, hash) do update set at = excluded.at, arrival = excluded.arrival`;
+    }
+  }
+  yield* run`
+    insert into forgotten_sources (owner, session, seq)
+    select distinct owner, session, seq from memory_evidence
+    where memory ${among(ids)} and stance = 'states' and live = 1 and session <> 0
+    on conflict do nothing`;
+  yield* recordChange(runtime, root, memoryChange(yield* deleteMemories(root, memories)));
+}
+
+/** Whether a memory with these words or this key was forgotten after `stated`. */
+export function* wasForgotten(root: number, { text, key }: Statement): Query<(stated: Moment) => boolean> {
+  const moments = yield* all<Moment>`
+    select at, arrival from forgotten where owner ${inGroup(root)} and hash ${among(hashesOf(hashOfText(text), key))}`;
+  const last = moments.reduce<Moment | undefined>((latest, moment) => later(moment, latest), undefined);
+  return (stated) => last !== undefined && compareMoments(stated, last) < 0;
+}
+
+export function* citesForgotten(session: SessionKey, seqs: number[]): Query<boolean> {
+  return Boolean(
+    yield* one`select 1 from forgotten_sources where ${inSession(session)} and seq ${among(seqs)} limit 1`,
+  );
+}
