@@ -3,7 +3,7 @@ import { compactionOptions } from '../context/policy.js';
 import { join, one, only, type Query, raw, run, type Sql, sql, type Value } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import { FORMATS, type Format } from '../formats/index.js';
-import type { UserRow } from '../identity/users.js';
+import { touchGuest, type UserRow } from '../identity/users.js';
 import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { declareExtraction, isDeclared } from '../memory/declaration.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
@@ -130,6 +130,7 @@ export async function openSession(user: UserRef, sessionId: unknown, options: un
   if (changes.length === 0) return ref;
   await commit(ref, function* () {
     yield* lockSession(ref);
+    yield* touchGuest(ref.owner, runtime.now());
     yield* configure(ref, changes, 'updated');
   });
   return ref;
