@@ -4,14 +4,14 @@ export type Change = {
   id: string;
   at: number;
 } & (
-  | { type: 'append'; session: string; /** The first event written or replaced. */ from: number; head: number }
-  | { type: 'rewind'; session: string; /** The last event that stays. */ seq: number; head: number }
-  | { type: 'erase'; session: string; /** The event that is now a blank. */ seq: number; head: number }
+  | { type: 'append'; session: string /** The first event written or replaced. */; from: number; head: number }
+  | { type: 'rewind'; session: string /** The last event that stays. */; seq: number; head: number }
+  | { type: 'erase'; session: string /** The event that is now a blank. */; seq: number; head: number }
   | { type: 'compaction'; session: string; through: number; degraded: boolean; branch?: string[] | 'all' }
   | { type: 'state'; scope: 'user'; keys: string[]; version: number }
   | { type: 'state'; scope: 'session'; session: string; keys: string[]; version: number }
   | { type: 'session'; session: string; action: 'created' | 'updated' | 'extended' | 'ended' }
-  | { type: 'memory'; session?: string }
+  | { type: 'memory' /** Those that were added, changed or removed. */; ids: string[] }
   | { type: 'task'; session: string; task: string; action: 'saved' | 'finished' }
   | { type: 'warning'; session: string; expiresAt: number }
   | { type: 'expiry'; session: string }

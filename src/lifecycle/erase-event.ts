@@ -38,12 +38,19 @@ function* supersede(session: SessionRow, live: EventRow, now: number): Query<voi
   yield* outdateReplaced(session, seq, now);
 }
 
+/**
+ * Blanks the hashes of the writes that may have held the event: the first that reached it or, if it has an id under
+ * which it could be sent again, every later one too. The keys stay, so that a late retry cannot bring it back.
+ */
+function blankHashes(session: SessionRow, seq: number, hasId: boolean): Query<void> {
+  const first = sql`(select min(head) from write_keys where ${inSession(session)} and head >= ${seq})`;
+  return run`update write_keys set hash = '' where ${inSession(session)} and head ${hasId ? sql`>= ${seq}` : sql`= ${first}`}`;
+}
+
 /** Deletes what a replacement would leave behind: past openings, fingerprints and the words of failed jobs. */
 function* dropTraces(session: SessionRow, seq: number, now: number): Query<void> {
   yield* run`delete from epochs where ${inSession(session)} and ended_at > 0 and through >= ${seq}`;
   yield* run`update epochs set shown = null where ${inSession(session)} and ended_at > 0`;
-  // The keys stay, so that a late retry cannot write the event again.
-  yield* run`update write_keys set hash = '' where ${inSession(session)} and head >= ${seq}`;
   yield* forgetJobErrors(session.owner);
   // A job that is running has read the event. Without its lease it cannot record a failure that quotes it.
   yield* run`
@@ -53,8 +60,8 @@ function* dropTraces(session: SessionRow, seq: number, now: number): Query<void>
 function* erase(ref: SessionRef, seq: number): Query<void> {
   const { runtime } = ref;
   const session = yield* lockSession(ref);
-  const versions = yield* all<Pick<EventRow, 'hidden_at' | 'erased'>>`
-    select hidden_at, erased from events where ${inSession(session)} and seq = ${seq}`;
+  const versions = yield* all<Pick<EventRow, 'hidden_at' | 'erased' | 'id'>>`
+    select hidden_at, erased, id from events where ${inSession(session)} and seq = ${seq}`;
   if (versions.length === 0) throw new TurnkeepError('NOT_FOUND', `The session has no event ${seq}`);
   if (versions.every(({ erased }) => erased)) return;
 
@@ -67,6 +74,8 @@ function* erase(ref: SessionRef, seq: number): Query<void> {
     const blank = yield* blankVersion(session, seq, version.hidden_at);
     if (blank.hidden_at === 0) yield* supersede(session, blank, now);
   }
+  const hasId = versions.some(({ id }) => id !== null);
+  yield* blankHashes(session, seq, hasId);
   yield* dropTraces(session, seq, now);
   yield* touchGuest(session.owner, now);
   yield* recordChange(runtime, session.owner, { type: 'erase', session: session.id, data: { seq, head } });
