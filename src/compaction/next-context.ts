@@ -7,11 +7,11 @@ import { policyOf } from '../context/policy.js';
 import { type Prompt, storePrompt } from '../context/prompt.js';
 import { type Rendered, render } from '../context/render.js';
 import { readScene } from '../context/scene.js';
-import type { Query } from '../db/query.js';
+import { type Query, together } from '../db/query.js';
 import type { Format } from '../formats/index.js';
 import { withDeadline } from '../jobs/deadline.js';
 import type { ViewKey } from '../log/branch.js';
-import { lockSession, readSession } from '../log/session-row.js';
+import { lockSession, readSession, type SessionRow } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import { type Choice, decide, isWorthwhile, type Order } from './decide.js';
 import { type Draft, draftDigest } from './digesting.js';
@@ -36,8 +36,13 @@ export interface Request {
 /** How the view's epoch stands: it can go on, it has run out of room, or another must begin for some other reason. */
 type Standing = { epoch: EpochRow; rendered: Rendered } | 'full' | 'over';
 
-function* standingOf(ref: SessionRef, scope: OpenScope, { prompt, interrupt }: Request): Query<Standing> {
-  const epoch = yield* currentEpoch(scope);
+function* standingOf(
+  ref: SessionRef,
+  scope: OpenScope,
+  epoch: EpochRow | undefined,
+  request: Request,
+): Query<Standing> {
+  const { prompt, interrupt } = request;
   if (!epoch || epoch.prompt !== prompt.hash) return 'over';
   const policy = policyOf(scope.session);
   const scene = yield* readScene(scope, epoch, policy, interrupt);
@@ -49,6 +54,17 @@ function* standingOf(ref: SessionRef, scope: OpenScope, { prompt, interrupt }: R
   const terms = { policy, promptTokens: scene.layout.promptTokens };
   const situation = yield* readSituation(ref.runtime, scope, terms, yield* activeSummary(scope));
   return isWorthwhile(situation, cutKeeping(situation, keepIn(situation))) ? 'full' : { epoch, rendered };
+}
+
+function* survey(
+  ref: SessionRef,
+  request: Request,
+  read: Query<SessionRow>,
+): Query<{ scope: OpenScope; standing: Standing }> {
+  const { view } = request;
+  const [session, epoch] = yield* together(read, currentEpoch({ session: ref, view }));
+  const scope = { session, view };
+  return { scope, standing: yield* standingOf(ref, scope, epoch, request) };
 }
 
 function* plan(ref: SessionRef, scope: OpenScope, request: Request, isFull: boolean) {
@@ -79,8 +95,7 @@ function* advance(
   standIn: Draft | undefined,
 ): Query<{ context: Context<Format> } | { order: Order; needsModel: boolean }> {
   const { runtime } = ref;
-  const scope = { session: yield* lockSession(ref), view: request.view };
-  const standing = yield* standingOf(ref, scope, request);
+  const { scope, standing } = yield* survey(ref, request, lockSession(ref));
   if (typeof standing === 'object') {
     yield* markShown(scope, shownOf(standing.rendered));
     return { context: contextOf(scope, policyOf(scope.session), standing.epoch, standing.rendered, request) };
@@ -97,8 +112,7 @@ function* advance(
 }
 
 function* orderNeeded(ref: SessionRef, request: Request): Query<Order | undefined> {
-  const scope = { session: yield* readSession(ref), view: request.view };
-  const standing = yield* standingOf(ref, scope, request);
+  const { scope, standing } = yield* survey(ref, request, readSession(ref));
   if (typeof standing === 'object') return undefined;
   const { decision } = yield* plan(ref, scope, request, standing === 'full');
   return 'cut' in decision ? decision : undefined;
@@ -106,8 +120,7 @@ function* orderNeeded(ref: SessionRef, request: Request): Query<Order | undefine
 
 /** The usual case, which is one read and no write: the epoch goes on. */
 function* continued(ref: SessionRef, request: Request): Query<Context<Format> | undefined> {
-  const scope = { session: yield* readSession(ref), view: request.view };
-  const standing = yield* standingOf(ref, scope, request);
+  const { scope, standing } = yield* survey(ref, request, readSession(ref));
   if (typeof standing !== 'object' || standing.epoch.shown !== shownOf(standing.rendered)) return undefined;
   return contextOf(scope, policyOf(scope.session), standing.epoch, standing.rendered, request);
 }

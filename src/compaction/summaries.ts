@@ -1,5 +1,5 @@
 import { recordChange } from '../changes/record.js';
-import { EMPTY_DIGEST } from '../context/digest.js';
+import { type Digest, EMPTY_DIGEST } from '../context/digest.js';
 import { endEpoch } from '../context/epochs.js';
 import type { Scope } from '../context/messages.js';
 import type { SummaryContent } from '../context/summary-text.js';
@@ -42,13 +42,18 @@ function* newest({ session, view }: Scope, condition: Sql, through: number): Que
   const row = yield* one<SummaryRow>`
     select * from summaries where ${inSession(session)} and view = ${view} and through <= ${through} and ${condition}
     order by through desc limit 1`;
+  let digest: Digest | undefined;
   return (
     row && {
       through: row.through,
       text: row.text === null ? null : JSON.parse(row.text),
       textThrough: row.text_through,
       given: row.given === 1,
-      digest: JSON.parse(row.digest),
+      // It is the bulk of the row, and `window()` seldom needs it.
+      get digest(): Digest {
+        digest ??= JSON.parse(row.digest) as Digest;
+        return digest;
+      },
       final: row.final === 1,
       activatedAt: row.activated > 0 ? row.activated - 1 : undefined,
       meta: row.meta,

@@ -1,54 +1,61 @@
 import type { Summary as PublicSummary, Window } from '../api/context.js';
-import { currentEpoch } from '../context/epochs.js';
-import { type MessageRow, messagesAt, messagesBetween, pinnedMessages } from '../context/messages.js';
+import { currentEpoch, type EpochRow } from '../context/epochs.js';
+import { originals } from '../context/messages.js';
 import { policyOf } from '../context/policy.js';
 import { summaryText } from '../context/summary-text.js';
-import { only, type Query } from '../db/query.js';
+import { one, type Query, together } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
 import { rootOf } from '../identity/users.js';
 import type { ViewKey } from '../log/branch.js';
 import { toEvent } from '../log/event-row.js';
-import { readSession } from '../log/session-row.js';
+import { readSession, type SessionRow } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import { readSessionState } from '../state/session-state.js';
 import { appValues, userValues } from '../state/shared-state.js';
 import { decode } from '../values/codec.js';
-import type { OpenScope } from './situation.js';
 import { activeSummary, type Summary } from './summaries.js';
 
-function* publicSummary(scope: OpenScope, summary: Summary): Query<PublicSummary> {
-  const { through, meta } = summary;
-  let text = summary.given && summary.textThrough === through ? summary.text : null;
-  if (text === null) {
-    const shown = (yield* currentEpoch(scope))?.summary;
-    const policy = policyOf(scope.session);
-    text = shown ? (JSON.parse(shown) as string) : summaryText(summary, policy.summaryCap(policy.budget));
-  }
-  return { text, through, degraded: !summary.final, ...(meta !== null && { meta: decode(meta) }) };
+function textOf(summary: Summary, session: SessionRow, epoch: EpochRow | undefined): string {
+  if (summary.given && summary.textThrough === summary.through && summary.text !== null) return summary.text;
+  if (epoch?.summary) return JSON.parse(epoch.summary);
+  const policy = policyOf(session);
+  return summaryText(summary, policy.summaryCap(policy.budget));
 }
 
-/** The pins that the summary has passed, and the user's request if none follows it. */
-function* carriedPast(scope: OpenScope, summary: Summary, hasRequest: boolean): Query<MessageRow[]> {
-  const pins = (yield* pinnedMessages(scope, true)).filter(({ seq }) => seq <= summary.through);
-  const { request } = summary.digest;
-  if (hasRequest || request === undefined || pins.some(({ seq }) => seq === request)) return pins;
-  return [...pins, ...(yield* messagesAt(scope, [request], true))].sort((a, b) => a.seq - b.seq);
+function publicSummary(summary: Summary, text: string): PublicSummary {
+  const { through, meta, final } = summary;
+  return { text, through, degraded: !final, ...(meta !== null && { meta: decode(meta) }) };
 }
 
 export function* readWindow<M>(ref: SessionRef, view: ViewKey): Query<Window<M>> {
+  const scope = { session: ref, view };
+  const [session, summary, epoch, pins, sessionState, group] = yield* together(
+    readSession(ref),
+    activeSummary(scope),
+    currentEpoch(scope),
+    originals.pinned(scope),
+    readSessionState(ref),
+    one<{ root: number }>`select ${rootOf(ref.owner)} as root`,
+  );
+  const cut = summary?.through ?? 0;
+  const [rows, user, app] = yield* together(
+    originals.between(scope, cut, session.head),
+    userValues(group?.root ?? ref.owner),
+    appValues(session.app),
+  );
+
   const format = formatOf(ref.format);
-  const session = yield* readSession(ref);
-  const scope = { session, view };
-  const summary = yield* activeSummary(scope);
-  const everything = { limit: Number.MAX_SAFE_INTEGER, meta: true };
-  const tail = (yield* messagesBetween(scope, summary?.through ?? 0, session.head, everything)).map(toEvent<M>);
+  const tail = rows.map(toEvent<M>);
+  const carried = pins.filter(({ seq }) => seq <= cut);
   const hasRequest = tail.some(({ message, erased }) => !erased && format.outline(message).role === 'user');
-  const carried = summary ? yield* carriedPast(scope, summary, hasRequest) : [];
-  const { root } = yield* only<{ root: number }>`select ${rootOf(session.owner)} as root`;
+  const request = hasRequest ? undefined : summary?.digest.request;
+  if (request !== undefined && !carried.some(({ seq }) => seq === request)) {
+    carried.push(...(yield* originals.at(scope, [request])));
+  }
   return {
-    ...(summary && { summary: yield* publicSummary(scope, summary) }),
-    events: [...carried.map(toEvent<M>), ...tail],
-    state: { session: yield* readSessionState(ref), user: yield* userValues(root), app: yield* appValues(session.app) },
+    ...(summary && { summary: publicSummary(summary, textOf(summary, session, epoch)) }),
+    events: [...carried.sort((a, b) => a.seq - b.seq).map(toEvent<M>), ...tail],
+    state: { session: sessionState, user, app },
     head: session.head,
   };
 }

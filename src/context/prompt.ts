@@ -8,7 +8,6 @@ import { fingerprint } from '../values/fingerprint.js';
 import type { EpochRow } from './epochs.js';
 import type { Layout } from './layout.js';
 import { countTokens } from './tokens.js';
-import { wellFormed } from './well-formed.js';
 
 const FRAMING_TOKENS = 12;
 
@@ -34,7 +33,7 @@ export function promptOf(format: MessageFormat, given: { system?: unknown; tools
   if (given.system === undefined && given.tools === undefined) return NO_PROMPT;
   const stored = given.system === undefined ? '' : encode(given.system, 'options.system');
   if (stored) format.validateSystem(given.system, 'options.system');
-  const system = wellFormed(given.system);
+  const { system } = given;
   const tools = toolsText(given.tools);
   return {
     system,

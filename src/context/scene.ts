@@ -1,4 +1,4 @@
-import type { Query } from '../db/query.js';
+import { type Query, together } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
 import type { SessionRow } from '../log/session-row.js';
 import { type EpochRow, mapOpening } from './epochs.js';
@@ -17,9 +17,12 @@ export function* readScene(
 ): Query<Scene | undefined> {
   const format = formatOf(scope.session.format);
   const layout: Layout = JSON.parse(epoch.layout);
-  const tail = yield* readTail(scope, policy, { cut: epoch.through, fitted: epoch.began_at });
+  const [tail, rows] = yield* together(
+    readTail(scope, policy, { cut: epoch.through, fitted: epoch.began_at }),
+    messagesAt(scope, layout.carried),
+  );
   if (!tail.whole) return undefined;
-  const carried = (yield* messagesAt(scope, layout.carried)).map((row) => loaded(format, row));
+  const carried = rows.map((row) => loaded(format, row));
   const opening = mapOpening(epoch, JSON.parse);
   return { format, view: scope.view, epoch: epoch.number, layout, opening, carried, tail: tail.messages, interrupt };
 }

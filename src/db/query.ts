@@ -3,7 +3,7 @@
  * PostgreSQL awaits each answer. A generator cannot `await`, so no transaction can span a model call or let another
  * caller in. A statement that fails ends the transaction, and cannot be caught inside it.
  */
-export type Query<T> = Generator<Request, T, unknown>;
+export type Query<T> = Generator<Request | Request[], T, unknown>;
 
 export type Dialect = 'sqlite' | 'postgres';
 
@@ -60,6 +60,22 @@ export function* changed(strings: readonly string[], ...values: Part[]): Query<n
 /** A statement whose answer is not needed. */
 export function* run(strings: readonly string[], ...values: Part[]): Query<void> {
   yield { statement: new Sql(strings, values), want: 'nothing' };
+}
+
+/** Runs queries that do not depend on each other side by side, so that PostgreSQL answers them in the same round trips. */
+export function* together<T extends unknown[]>(...queries: { [K in keyof T]: Query<T[K]> }): Query<T> {
+  let steps = queries.map((query) => query.next());
+  while (steps.some(({ done }) => !done)) {
+    const requests: Request[] = [];
+    for (const step of steps) if (!step.done) requests.push(...(Array.isArray(step.value) ? step.value : [step.value]));
+    const answers = (yield requests) as unknown[];
+    steps = steps.map((step, index) => {
+      if (step.done) return step;
+      const answer = Array.isArray(step.value) ? answers.splice(0, step.value.length) : answers.shift();
+      return (queries[index] as Query<unknown>).next(answer);
+    });
+  }
+  return steps.map(({ value }) => value) as T;
 }
 
 /** Trusted text, such as a table's name. Never a caller's input. */

@@ -25,7 +25,9 @@ export interface EventRow {
   meta: string | null;
 }
 
-export function toEvent<M>(row: Omit<EventRow, 'hidden_at' | 'written_at'>): Event<M> {
+export function toEvent<M>(
+  row: Pick<EventRow, 'seq' | 'at' | 'message' | 'meta' | 'id' | 'author' | 'branch' | 'pin' | 'erased'>,
+): Event<M> {
   const event: Event<M> = { seq: row.seq, at: row.at };
   if (row.message !== null) event.message = decode<M>(row.message);
   if (row.meta !== null) event.meta = decode(row.meta);

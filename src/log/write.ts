@@ -1,4 +1,4 @@
-import { commit, recordChange } from '../changes/record.js';
+import { type ChangeRecord, commit, recordChange } from '../changes/record.js';
 import { schedulePreparation } from '../compaction/schedule.js';
 import { calibrate } from '../context/calibrate.js';
 import { one, type Query, run } from '../db/query.js';
@@ -76,7 +76,7 @@ function assertAllowed(session: SessionRow, write: Write, now: number): void {
 function* announce({ runtime }: SessionRef, session: SessionRow, write: Write, places: number[]): Query<void> {
   const { owner, head } = session;
   const { rewindTo, state = {} } = write;
-  const record = (type: string, data: Record<string, unknown>): Query<void> =>
+  const record = (type: ChangeRecord['type'], data: Record<string, unknown>): Query<void> =>
     recordChange(runtime, owner, { type, session: session.id, data });
 
   if (state.app?.size) yield* changeAppState(session.app, state.app);

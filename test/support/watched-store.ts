@@ -14,7 +14,7 @@ export async function openWatched(url, options = {}) {
       if (next.done) return next.value;
       if (isWrite) watch.beforeWrite();
       const answer = yield next.value;
-      if (Array.isArray(answer)) watch.rows += answer.length;
+      for (const rows of Array.isArray(next.value) ? answer : [answer]) watch.rows += rows?.length ?? 0;
       next = query.next(answer);
     }
   }

@@ -48,21 +48,24 @@ class Attempt {
   async run<T>(query: Query<T>): Promise<T> {
     let step = query.next();
     while (!step.done) {
-      const { statement, want } = step.value;
-      const held = this.#held.push(compile(statement, 'postgres'));
-      const answer = want !== 'nothing' || held >= LARGEST_BATCH ? await this.flush() : undefined;
-      step = query.next(want === 'rows' ? answer?.rows : answer?.count);
+      const requests = Array.isArray(step.value) ? step.value : [step.value];
+      const first = this.#held.length;
+      for (const { statement } of requests) this.#held.push(compile(statement, 'postgres'));
+      const mustWait = this.#held.length >= LARGEST_BATCH || requests.some(({ want }) => want !== 'nothing');
+      const sent = mustWait ? await this.flush() : [];
+      const answers = requests.map(({ want }, index) => sent[first + index]?.[want === 'rows' ? 'rows' : 'count']);
+      step = query.next(Array.isArray(step.value) ? answers : answers[0]);
     }
     return step.value;
   }
 
-  async flush(...last: Compiled[]): Promise<Answer | undefined> {
+  async flush(...last: Compiled[]): Promise<Answer[]> {
     const statements = [...this.#held, ...last];
     this.#held = [];
-    if (statements.length === 0) return undefined;
+    if (statements.length === 0) return [];
     const answers = await this.connection.send(statements);
     this.opened ??= answers;
-    return answers.at(-1);
+    return answers;
   }
 }
 

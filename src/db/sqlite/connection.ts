@@ -7,10 +7,16 @@ import type { Query, Request, Value } from '../query.js';
 import { StatementCache } from '../statement-cache.js';
 import { fault, missingBinding, named } from './faults.js';
 
+interface Prepared {
+  statement: Sqlite.Statement;
+  /** Present if it returns rows. */
+  columns: string[] | undefined;
+}
+
 /** One synchronous connection. It never waits for a lock: it fails at once, and `isBusy` tells. */
 export class Connection {
   readonly #db: Sqlite.Database;
-  readonly #statements = new StatementCache<Sqlite.Statement>();
+  readonly #statements = new StatementCache<Prepared>();
 
   constructor(readonly path: string) {
     if (!existsSync(dirname(path))) {
@@ -44,13 +50,14 @@ export class Connection {
   /** Runs a query to its end. As on PostgreSQL, a statement that fails ends the query, which cannot catch it. */
   run<T>(query: Query<T>, access: 'read' | 'write'): T {
     let step = query.next();
-    while (!step.done) step = query.next(this.#answer(step.value, access));
+    const answer = (request: Request): unknown => this.#answer(request, access);
+    while (!step.done) step = query.next(Array.isArray(step.value) ? step.value.map(answer) : answer(step.value));
     return step.value;
   }
 
   command(text: string): void {
     try {
-      this.#prepare(text).run();
+      this.#prepare(text).statement.run();
     } catch (error) {
       throw fault(error, this.path);
     }
@@ -71,10 +78,10 @@ export class Connection {
   #answer({ statement, want }: Request, access: 'read' | 'write'): unknown {
     const { text, values } = compile(statement, 'sqlite');
     try {
-      const prepared = this.#prepare(text);
+      const { statement: prepared, columns } = this.#prepare(text);
       if (access === 'read' && !prepared.readonly) throw new Error('a read cannot write');
       const bound = values.map(bindable);
-      if (want === 'rows' && prepared.reader) return prepared.all(bound);
+      if (want === 'rows' && columns) return (prepared.all(bound) as Value[][]).map((row) => rowOf(columns, row));
       const { changes } = prepared.run(bound);
       return want === 'rows' ? [] : changes;
     } catch (error) {
@@ -82,14 +89,30 @@ export class Connection {
     }
   }
 
-  #prepare(text: string): Sqlite.Statement {
-    let statement = this.#statements.get(text);
-    if (!statement) {
-      statement = this.#db.prepare(text);
-      this.#statements.add(text, statement);
+  #prepare(text: string): Prepared {
+    let prepared = this.#statements.get(text);
+    if (!prepared) {
+      const statement = this.#db.prepare(text);
+      prepared = {
+        statement,
+        columns: statement.reader
+          ? statement
+              .raw()
+              .columns()
+              .map(({ name }) => name)
+          : undefined,
+      };
+      this.#statements.add(text, prepared);
     }
-    return statement;
+    return prepared;
   }
+}
+
+/** The driver makes arrays much faster than objects, and JavaScript makes objects faster than the driver. */
+function rowOf(columns: string[], values: Value[]): Record<string, unknown> {
+  const row: Record<string, unknown> = {};
+  for (let index = 0; index < columns.length; index++) row[columns[index] as string] = values[index];
+  return row;
 }
 
 /** better-sqlite3 binds every number as a double, which would make `7 / 2` differ from PostgreSQL's. */
