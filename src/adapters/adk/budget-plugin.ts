@@ -5,7 +5,7 @@ import { anything, integer, options, timeout } from '../../values/check.js';
 import { isOpening } from '../shared/opening.js';
 import { requestSize } from '../shared/request-size.js';
 import { type Binding, bindingOf } from './binding.js';
-import { contentsFor, eventsOf } from './contents.js';
+import { contentsFor, eventsOf, hasUnansweredCall } from './contents.js';
 import type { Content } from './entries.js';
 
 /** An omitted `budget` or `compaction` leaves each session with its own. */
@@ -75,7 +75,7 @@ export class TurnkeepPlugin extends BasePlugin {
     };
 
     const context = await next();
-    if (context.compactedThrough === 0 && !binding.shortened) {
+    if (context.compactedThrough === 0 && !binding.shortened && !hasUnansweredCall(request.contents)) {
       const own = [...profileOf(context, invocation, request), ...request.contents];
       if (fits(own)) return own;
     }

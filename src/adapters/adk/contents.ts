@@ -36,3 +36,10 @@ export function eventsOf(messages: Content[], originals: Stored[]): Event[] {
     return createEvent({ author: isAgents ? speaker : 'user', content });
   });
 }
+
+/** ADK leaves a call that awaits a confirmation unanswered when the user moves on, and providers refuse that. */
+export function hasUnansweredCall(contents: Content[]): boolean {
+  const count = (index: number, kind: 'functionCall' | 'functionResponse'): number =>
+    contents[index]?.parts?.filter((part) => part[kind]).length ?? 0;
+  return contents.some((_, index) => count(index, 'functionCall') > count(index + 1, 'functionResponse'));
+}

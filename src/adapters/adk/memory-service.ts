@@ -1,5 +1,6 @@
 import type { BaseMemoryService, SearchMemoryRequest, SearchMemoryResponse, Session } from '@google/adk';
 import type { Keep } from '../../api/handles.js';
+import { recalled } from '../../tools/index.js';
 import { bindings } from './binding.js';
 import { toEntry } from './entries.js';
 import { SUMMARY_BRANCH } from './load.js';
@@ -30,7 +31,7 @@ export class TurnkeepMemoryService implements BaseMemoryService {
       memories: hits.map((hit) => ({
         content: {
           role: hit.kind === 'event' && hit.role === 'assistant' ? 'model' : 'user',
-          parts: [{ text: hit.text }],
+          parts: [{ text: recalled(hit.text) }],
         },
         author: hit.kind === 'event' ? (hit.author ?? hit.role) : 'memory',
         timestamp: new Date(hit.at).toISOString(),

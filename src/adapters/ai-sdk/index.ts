@@ -1,3 +1,4 @@
 export { type ChatOptions, streamChat } from './chat.js';
+export { memoryTools } from './memory-tools.js';
 export { runTurn, type TurnOptions, type TurnSettings } from './turn.js';
 export { uiMessages } from './ui-messages.js';

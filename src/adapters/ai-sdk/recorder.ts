@@ -1,9 +1,11 @@
 import type { ModelMessage } from 'ai';
 import type { Session } from '../../api/handles.js';
+import { storeFailures } from './memory-tools.js';
 
 /** What is read of a step, in either version of the SDK. */
 export interface Step {
   response: { messages: ModelMessage[] };
+  content: readonly { type: string; error?: unknown }[];
   usage: { inputTokens: number | undefined };
 }
 
@@ -45,12 +47,15 @@ export class Recorder {
     if (messages.length > 0) await this.attempt(() => this.#session.append(messages, { turn: this.#turn }));
   }
 
-  async saveStep({ response, usage: { inputTokens } }: Step): Promise<void> {
+  async saveStep({ response, content, usage: { inputTokens } }: Step): Promise<void> {
     const messages = response.messages.slice(this.repeatsMessages ? this.#messages : 0);
     this.steps++;
     this.#messages += messages.length;
     const options = { turn: this.#turn, epoch: this.epoch, ...(inputTokens && { usage: { inputTokens } }) };
-    await this.attempt(() => this.#session.append(messages, options));
+    await this.attempt(async () => {
+      await this.#session.append(messages, options);
+      for (const { error } of content) if (error instanceof Error && storeFailures.has(error)) throw error;
+    });
   }
 
   async saveAborted(messages: ModelMessage[]): Promise<void> {

@@ -1,5 +1,5 @@
 // A `UIMessage` loses its id, metadata and data parts when it is converted, so it is kept whole, as `meta.ui`.
-import { convertToModelMessages, type ModelMessage, type ToolSet, type UIMessage } from 'ai';
+import { convertToModelMessages, type ToolContent, type ToolSet, type UIMessage } from 'ai';
 import type { Page, PageOptions } from '../../api/common.js';
 import type { Session } from '../../api/handles.js';
 import type { Event, WriteOptions } from '../../api/log.js';
@@ -38,21 +38,22 @@ async function toolParts(message: UIMessage, tools: ToolSet | undefined) {
   return converted.flatMap(({ role, content }) => (role === 'tool' ? content : []));
 }
 
+const keyOf = (part: ToolContent[number]): string =>
+  part.type === 'tool-result' ? `result ${part.toolCallId}` : `approval ${part.approvalId}`;
+
+const stale = (problem: string) => new TurnkeepError('CONFLICT', `The reply ${problem}`, { reason: 'stale' });
+
 /** The page sends a reply back when it has added approvals, or the results of its own tools. */
 async function storeAnswers(session: Chat, message: UIMessage, tools: ToolSet | undefined, write: WriteOptions) {
+  const { head: expectedHead } = await session.info();
   const [latest] = (await uiMessages(session, { limit: 1 })).items;
-  if (latest?.id !== message.id || latest.role !== 'assistant') {
-    throw new TurnkeepError('CONFLICT', "Only the chat's latest reply can be continued", { reason: 'not-latest' });
-  }
-  const keyOf = (part: Awaited<ReturnType<typeof toolParts>>[number]) =>
-    part.type === 'tool-result' ? `result ${part.toolCallId}` : `approval ${part.approvalId}`;
+  if (latest?.id !== message.id || latest.role !== 'assistant') throw stale("is not the chat's latest");
   const known = new Set((await toolParts(latest, tools)).map(keyOf));
-  const content = (await toolParts(message, tools)).filter((part) => !known.has(keyOf(part)));
-  const answers: ModelMessage[] = content.length > 0 ? [{ role: 'tool', content }] : [];
-  await session.write(
-    [{ id: message.id, meta: { ui: message } }, ...answers.map((answer) => ({ message: answer }))],
-    write,
-  );
+  const content = (await toolParts(message, tools)).filter((part) => !known.delete(keyOf(part)));
+  // A repeated request must not run an approved tool again, nor put an older copy in the place of the reply.
+  if (content.length === 0 || known.size > 0) throw stale('has been continued already');
+  const entries = [{ id: message.id, meta: { ui: message } }, { message: { role: 'tool' as const, content } }];
+  await session.write(entries, { ...write, expectedHead });
 }
 
 /** Stores the page's newest message. One whose id is known takes that one's place, and what followed is rewound. */

@@ -1,1 +1,2 @@
+export { memoryTools } from './memory-tools.js';
 export { TurnkeepSession, type TurnkeepSessionOptions } from './session.js';

@@ -1,4 +1,4 @@
-/** Whether a text looks like the message that the store puts before the tail: profile, task progress and summary. */
+/** Whether a text is the message that the store puts before the tail: profile, task progress and summary. */
 export function isOpening(text: unknown): text is string {
-  return typeof text === 'string' && /^<([a-z_]+)>\n/.test(text) && /\n<\/[a-z_]+>$/.test(text);
+  return typeof text === 'string' && /^<(user_profile|tasks|earlier_conversation)>\n/.test(text);
 }
