@@ -12,10 +12,13 @@ export const COMMANDS: Record<string, Listed> = {
   replay: { summary: 'play a transcript and report what compaction does', load: () => import('./commands/replay.js') },
   context: { summary: "show a session's next context", load: () => import('./commands/context.js') },
   sessions: { summary: 'list sessions', load: () => import('./commands/sessions.js') },
+  search: { summary: "search a user's memories and events", load: () => import('./commands/search.js') },
   export: { summary: 'write a user or a session as JSON Lines', load: () => import('./commands/export.js') },
   verify: { summary: "check a database's stored guarantees", load: () => import('./commands/verify.js') },
   migrate: { summary: "create or upgrade a database's tables", load: () => import('./commands/migrate.js') },
   worker: { summary: 'run background work', load: () => import('./commands/worker.js') },
   serve: { summary: 'serve the HTTP API and the inspector', load: () => import('./commands/serve.js') },
   keys: { summary: 'create, list and revoke API keys', load: () => import('./commands/keys.js') },
+  hook: { summary: 'handle a hook of Claude Code, or print its settings', load: () => import('./commands/hook.js') },
+  mcp: { summary: "serve a project's memory tools over MCP", load: () => import('./commands/mcp.js') },
 };

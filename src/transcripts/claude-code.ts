@@ -1,3 +1,4 @@
+import type { Entry } from '../index.js';
 import { isRecord } from '../values/check.js';
 import { keyword, nonEmpty, textsOf, timeOf } from './fields.js';
 import { atLine } from './json-place.js';
@@ -31,6 +32,23 @@ export function isClaudeCode(value: unknown): boolean {
   return isRecord(value.message) && /^(user|assistant)$/i.test(value.type);
 }
 
+/** Whether Claude Code, and not the user, wrote this text in the user's role. */
+export function isHostText(text: string): boolean {
+  return LOCAL.test(text) || NOTICE.test(text);
+}
+
+/** The user's own words in an entry that this reader made, if it is a request to the main agent. */
+export function requestIn({ message, author, branch }: Entry<unknown>): string | undefined {
+  if (!isRecord(message) || message.role !== 'user' || author !== undefined || branch?.length) return undefined;
+  if (blocksOf(message.content).some(isResult)) return undefined;
+  const words = textsOf(message.content).filter((text) => !isHostText(text));
+  return nonEmpty(words.join('\n'));
+}
+
+function isResult(block: unknown): boolean {
+  return isRecord(block) && block.type === 'tool_result';
+}
+
 function blocksOf(content: unknown): unknown[] {
   return Array.isArray(content) ? content : [{ type: 'text', text: content }];
 }
@@ -52,7 +70,7 @@ function messageOf(line: Line, source: JsonValue): { role: string; content: unkn
 /** Who speaks in a line of type `user`. An `aside` is kept in the log, but is no part of what a model is sent. */
 function voiceOf(line: Line, content: unknown, begun: boolean): 'user' | 'tool' | 'notice' | 'aside' {
   const blocks = blocksOf(content);
-  if (blocks.some((block) => isRecord(block) && block.type === 'tool_result')) return 'tool';
+  if (blocks.some(isResult)) return 'tool';
   // The tool's own summary repeats the lines before it, if the file has them.
   if (line.isCompactSummary) return begun ? 'aside' : 'notice';
   const texts = textsOf(content);

@@ -17,6 +17,8 @@ export interface ClaudeCodeBatch {
   /** The broken lines that were passed over, each with its number and cause. */
   warnings: string[];
   cursor: ClaudeCodeCursor;
+  /** Whether it reaches the end of the file. */
+  isLast: boolean;
 }
 
 const START: ClaudeCodeCursor = { offset: 0, line: 1 };
@@ -48,11 +50,14 @@ export async function* followClaudeCode(path: string, cursor = START): AsyncGene
   const { size } = await stat(path);
   let { offset, line, ...state } = cursor.offset <= size ? cursor : START;
   const reader = claudeCodeReader(state);
-  let batch: Omit<ClaudeCodeBatch, 'cursor'> = { entries: [], warnings: [] };
+  let batch: Pick<ClaudeCodeBatch, 'entries' | 'warnings'> = { entries: [], warnings: [] };
   let batchStart = offset;
 
   function take(pieces: Iterable<Piece>): void {
-    for (const piece of pieces) if (piece.type === 'entry') batch.entries.push(piece.entry);
+    for (const piece of pieces) {
+      // An entry may be read again, so one whose line has no id is named for its place.
+      if (piece.type === 'entry') batch.entries.push({ id: `byte-${piece.source.offset}`, ...piece.entry });
+    }
   }
 
   function here(): ClaudeCodeCursor {
@@ -69,12 +74,12 @@ export async function* followClaudeCode(path: string, cursor = START): AsyncGene
     for (const piece of pieces) offset += piece.length;
     line++;
     if (batch.entries.length >= BATCH_ENTRIES || offset - batchStart >= BATCH_BYTES) {
-      yield { ...batch, cursor: here() };
+      yield { ...batch, cursor: here(), isLast: false };
       batch = { entries: [], warnings: [] };
       batchStart = offset;
     }
   }
   const last = here();
   take(reader.end?.() ?? []);
-  if (offset > batchStart || batch.entries.length > 0) yield { ...batch, cursor: last };
+  if (offset > batchStart || batch.entries.length > 0) yield { ...batch, cursor: last, isLast: true };
 }

@@ -1,0 +1,23 @@
+// The detached process that a hook starts, with the app and the user as arguments and the database in the environment.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { modelFromEnv } from '../models.js';
+import { withKeep } from '../with-keep.js';
+import { LEASE } from './errands.js';
+import { hasModel } from './has-model.js';
+import { runErrands } from './worker.js';
+
+const LIFE = 10 * 60_000;
+/** Claude Code writes its transcript a moment after the hook has fired. */
+const SETTLE = 1000;
+
+// It ends even if its database never answers.
+setTimeout(() => process.exit(1), LIFE + LEASE).unref();
+
+const [app, user = ''] = process.argv.slice(2);
+const models = hasModel();
+const shift = {
+  extracts: models && modelFromEnv() !== undefined,
+  settle: () => sleep(SETTLE),
+  until: Date.now() + LIFE,
+};
+await withKeep({ app }, { models }, (keep) => runErrands(keep, user, shift));
