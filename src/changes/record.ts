@@ -1,4 +1,4 @@
-import type { Change, ReloadReason } from '../api/changes.js';
+import type { ReloadReason } from '../api/changes.js';
 import { type Either, either, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { lockUser, rootOf, type UserRow } from '../identity/users.js';
 import type { Runtime, UserRef } from '../runtime.js';
@@ -13,7 +13,7 @@ const overwrite = raw(`
     number = excluded.number, session = excluded.session, at = excluded.at, type = excluded.type, data = excluded.data`);
 
 export interface ChangeRecord {
-  type: Change['type'];
+  type: string;
   session?: number;
   /** Numbers and ids only: the feed says what changed, and never holds content. */
   data?: Record<string, unknown>;

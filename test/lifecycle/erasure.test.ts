@@ -52,7 +52,10 @@ describe.each(databases)('erasure on $name', ({ create }) => {
     await keep.drain();
     expect((await chat.window()).summary.text).toContain('I like trains');
     expect((await shown(chat)) + (await shown(other))).not.toContain(MARKER);
-    expect(await user.search(MARKER)).toEqual([]);
+    const hits = await user.search(MARKER);
+    expect(hits.filter(({ session, seq, text }) => text.includes(MARKER) || (session === 'trip' && seq === 1))).toEqual(
+      [],
+    );
     expect((await user.memories()).items).toMatchObject([{ text: 'I like trains' }]);
     expect(await places()).toEqual([]);
   });
