@@ -19,7 +19,7 @@ import { type Draft, digestNow, draftDigest } from './digesting.js';
 import { prepare } from './prepare.js';
 import { type OpenScope, readPresent } from './situation.js';
 import { oweFinal, storeDigest } from './stand-in.js';
-import { activateSummary, activeSummary, latestSummary, type Summary, storeSummary } from './summaries.js';
+import { activateSummary, activeSummary, type Summary, storeSummary } from './summaries.js';
 import { mayFinalise, needsModel } from './summarise.js';
 
 export interface Demand {
@@ -70,10 +70,10 @@ function overtaken(actual: number, through: number): TurnkeepError {
 }
 
 /** Stores and activates the summary, provided that its events are as they were at `head`. */
-function* finish(ref: SessionRef, demand: Demand, order: Order, head: number, draft: Draft): Query<void> {
+function* finish(ref: SessionRef, demand: Demand, order: Order, draft: Draft): Query<void> {
   const { runtime } = ref;
   const { view, summary: text, meta } = demand;
-  const { cut } = order;
+  const { cut, head } = order;
   const session = yield* lockSession(ref);
   const scope = { session, view };
   if (!(yield* isUnchanged(session, { head, through: cut }))) {
@@ -84,10 +84,9 @@ function* finish(ref: SessionRef, demand: Demand, order: Order, head: number, dr
   if (active && active.through > cut && text !== undefined) throw overtaken(active.through, cut);
   if (active && active.through >= cut && text === undefined) return;
 
-  const stored = yield* latestSummary(scope, cut);
   let summary: Summary;
   if (text === undefined) {
-    summary = { ...(stored?.through === cut ? stored : yield* storeDigest(runtime, scope, order, draft)), meta };
+    summary = { ...(yield* storeDigest(runtime, scope, order, draft)), meta };
   } else {
     if (active?.through === cut && active.given && active.text === text && active.meta === meta) return;
     const final = mayFinalise(runtime, session) && (yield* settleExtraction(session, cut));
@@ -106,7 +105,7 @@ export async function compact(ref: SessionRef, demand: Demand): Promise<void> {
 
   const store = async (): Promise<void> => {
     const draft = await draftDigest(ref, { view }, order);
-    await commit(ref, () => finish(ref, demand, order, session.head, draft));
+    await commit(ref, () => finish(ref, demand, order, draft));
   };
   // A summary that was handed in is stored first: only extraction is then left to do.
   if (demand.summary !== undefined) await store();

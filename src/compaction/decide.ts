@@ -8,9 +8,10 @@ import { latestSummary, type Summary } from './summaries.js';
 /** A compaction that the budget does not force must free at least this share of the room. */
 const WORTHWHILE = 0.2;
 
-/** A summary to be made: everything up to `cut`, in at most `cap` tokens. */
+/** A summary to be made: everything up to `cut`, as it was at `head`, in at most `cap` tokens. */
 export interface Order {
   cut: number;
+  head: number;
   cap: number;
 }
 
@@ -20,7 +21,7 @@ export interface Choice {
 }
 
 export function orderFor(situation: Situation, cut: number): Order {
-  return { cut, cap: Math.max(0, situation.policy.summaryCap(roomIn(situation))) };
+  return { cut, head: situation.head, cap: Math.max(0, situation.policy.summaryCap(roomIn(situation))) };
 }
 
 export function isWorthwhile(situation: Situation, cut: number | undefined): boolean {
@@ -29,8 +30,8 @@ export function isWorthwhile(situation: Situation, cut: number | undefined): boo
 }
 
 /** The summary that was prepared ahead, if its cut is still a good one. */
-export function* preparedSummary(scope: Scope, situation: Situation): Query<Summary | undefined> {
-  const latest = yield* latestSummary(scope, scope.at);
+export function* preparedSummary(scope: Scope, situation: Situation, through = scope.at): Query<Summary | undefined> {
+  const latest = yield* latestSummary(scope, through);
   const isUsable = latest && latest.activatedAt === undefined && possibleCuts(situation).includes(latest.through);
   return isUsable ? latest : undefined;
 }
@@ -55,7 +56,8 @@ export function* decide(
   }
   if (cut === undefined) return { arrangement: squeeze(situation, active), summary: active };
 
-  const prepared = yield* preparedSummary(scope, situation);
+  // The very latest may be the checkpoint of an unfinished summary, inside a step.
+  const prepared = (yield* preparedSummary(scope, situation)) ?? (yield* preparedSummary(scope, situation, cut));
   if (prepared) {
     const ready = yield* withRequestOf(scope, situation, prepared);
     if (prepared.through >= cut) return { arrangement: squeeze(ready, prepared), summary: prepared };

@@ -6,7 +6,7 @@ import type { Order } from './decide.js';
 import { type Draft, digestNow } from './digesting.js';
 import { compactionOf } from './schedule.js';
 import type { OpenScope } from './situation.js';
-import { type Summary, storeSummary } from './summaries.js';
+import { latestSummary, type Summary, storeSummary } from './summaries.js';
 
 /** Has the background finish a provisional summary. */
 export function* oweFinal(runtime: Runtime, { session, view }: OpenScope, summary: Summary | undefined): Query<void> {
@@ -14,11 +14,13 @@ export function* oweFinal(runtime: Runtime, { session, view }: OpenScope, summar
 }
 
 /**
- * Makes and stores the summary with the digest alone, under the session's lock, so it cannot fail to be current.
+ * The summary at the cut. If there is none, it is made with the digest alone, under the session's lock, so it cannot fail to be current.
  * It is final only where no model is owed anything.
  */
 export function* storeDigest(runtime: Runtime, scope: OpenScope, order: Order, draft?: Draft): Query<Summary> {
   const { session, view } = scope;
+  const stored = yield* latestSummary(scope, order.cut);
+  if (stored?.through === order.cut) return stored;
   const digest = yield* digestNow(scope, order, draft);
   const final =
     digest.final && !runtime.summarizer && !session.extracts && (yield* settleExtraction(session, order.cut));

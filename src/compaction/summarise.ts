@@ -99,15 +99,17 @@ function* storeFinal(ref: SessionRef, view: ViewKey, summary: Summary, head: num
 export async function summarise(
   ref: SessionRef,
   view: ViewKey,
-  { cut, cap }: Order,
+  { cut, head, cap }: Order,
   signal: AbortSignal,
 ): Promise<void> {
   const { db, summarizer } = ref.runtime;
   await extractThrough(ref, cut, signal);
   const start = await db.read(function* () {
     const scope = { session: yield* readSession(ref), view };
-    return { scope, base: (yield* soundSummary(scope, cut)) ?? NO_SUMMARY };
+    const isWanted = yield* isUnchanged(ref, { head, through: cut });
+    return isWanted && { scope, base: (yield* soundSummary(scope, cut)) ?? NO_SUMMARY };
   });
+  if (!start) return;
   const { scope } = start;
   const window = policyOf(scope.session).summarizerWindow;
   const maxTokens = Math.max(32, Math.floor(Math.min(cap * PROSE_SHARE, window / 4)));
@@ -129,6 +131,6 @@ export async function summarise(
       summary = { ...summary, ...prose, through, digest, meta: null };
     }
     if (!summarizer && summary.through < cut) continue;
-    if (!(await commit(ref, () => storeFinal(ref, view, summary, scope.session.head)))) return;
+    if (!(await commit(ref, () => storeFinal(ref, view, summary, head)))) return;
   } while (summary.through < cut);
 }

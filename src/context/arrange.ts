@@ -151,7 +151,7 @@ const TIGHTEST: Attempt = { cap: 0, limit: MIN_PREVIEW };
 export function canFit(situation: Situation, summary: SummaryContent | undefined): boolean {
   const { rendered } = attempter(situation, summary)(TIGHTEST);
   // The part of a backlog that has not been read may hold a request to repeat.
-  const reserve = situation.tail.whole || requestIn(situation.tail.messages) ? 0 : 3 * MIN_PREVIEW;
+  const reserve = situation.tail.whole || requestIn(situation.tail.messages) ? 0 : 1.5 * MIN_PREVIEW;
   return fits({ ...rendered, tokens: rendered.tokens + reserve }, situation.policy);
 }
 

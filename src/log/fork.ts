@@ -1,6 +1,6 @@
 import { commit, recordChange } from '../changes/record.js';
 import { recountCut } from '../compaction/summaries.js';
-import { one, only, type Query, run } from '../db/query.js';
+import { least, one, only, type Query, run, sql } from '../db/query.js';
 import { inGroup, lockGroup } from '../identity/users.js';
 import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { forkExtraction } from '../memory/index.js';
@@ -27,7 +27,7 @@ function* copyRows(parent: SessionRow, child: SessionRow): Query<void> {
     from session_state where ${inSession(parent)} and seq <= ${head}`;
   yield* run`
     insert into summaries (owner, session, view, through, final, activated, text, text_through, given, digest, meta)
-    select ${owner}, ${id}, view, through, final, activated, text, text_through, given, digest, meta
+    select ${owner}, ${id}, view, through, final, ${least(sql`activated`, head + 1)}, text, text_through, given, digest, meta
     from summaries where ${inSession(parent)} and through <= ${head}`;
   yield* recountCut(child);
   if (head < parent.head) return;

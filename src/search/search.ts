@@ -4,6 +4,7 @@ import { findUser, inGroup } from '../identity/users.js';
 import { withDeadline } from '../jobs/deadline.js';
 import { pathOf } from '../log/branch.js';
 import { inSession } from '../log/session-row.js';
+import { isShown } from '../memory/memory-row.js';
 import type { Runtime, UserRef } from '../runtime.js';
 import { indexSession } from './blocks.js';
 import { corpusOf } from './corpus.js';
@@ -99,7 +100,7 @@ function* isLarge(behind: readonly Source[]): Query<boolean> {
 
 function* find({ root, sessions }: Scope, { question, probe, limit, session }: Request): Query<SearchHit[]> {
   const { terms } = question;
-  const memories = session === undefined ? yield* readMemories(sql`owner ${inGroup(root)}`) : [];
+  const memories = session === undefined ? yield* readMemories(isShown(root)) : [];
   const threads = yield* readThreads(sessions, terms);
   const corpus = corpusOf([...threads, ...memories.map((memory) => ({ blocks: [blockFor([memory], terms)] }))], terms);
   const sources = new Map(sessions.map((source) => [source.id, source]));

@@ -249,6 +249,20 @@ describe.each(stores)('compaction on $name', ({ open }) => {
     expect(await chat.context()).toMatchObject({ messages: turns(2), compactedThrough: 0 });
   });
 
+  test('refuses a summary whose events were rewound while extraction was being driven to its cut', async () => {
+    const paused = gate();
+    const summarizer = recordingSummarizer();
+    const { chat } = await start({ summarizer, extractor: () => paused.pass().then(() => []) });
+    await chat.append(turns(40));
+    const pending = chat.context();
+    await paused.reached;
+    await chat.rewind(60);
+    paused.open();
+
+    expect((await pending).degraded).toBe(false);
+    expect(summarizer.seqs()).toEqual(range(1, (await pending).compactedThrough));
+  });
+
   test("uses a framework's own summary, and moves its cut out of a step", async () => {
     const { chat } = await start();
     await chat.append([...turns(2), calls('a'), result('a', 'found'), assistant('Done.')]);

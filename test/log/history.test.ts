@@ -69,6 +69,15 @@ describe.each(stores)('rewind, fork and state on $name', ({ open }) => {
     expect(summarizer.inputs).toHaveLength(paid);
   });
 
+  test('a fork at a cut starts from that summary', async () => {
+    const { keep, chat } = await start();
+    await chat.append(turns(4));
+    await chat.compact({ through: 4 });
+    const fork = await chat.fork('early', { at: 4 });
+    expect(await fork.preview({ at: 4 })).toMatchObject({ compactedThrough: 4, head: 4 });
+    expect((await keep.verify()).problems).toEqual([]);
+  });
+
   test('session state is a value as of each event, through rewind and fork', async () => {
     const { chat } = await start();
     await chat.append([user('Oslo.')], { state: { session: { city: 'Oslo', seats: 1 } } });
