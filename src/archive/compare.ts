@@ -26,7 +26,9 @@ function diverged(stored: SessionRow, what: string): TurnkeepError {
 
 /** Whether the export has anything that the stored session lacks. */
 export function isAhead(stored: SessionRow, row: Row): boolean {
-  return Number(row.head) > stored.head || (row.head === stored.head && Number(row.epoch) > stored.epoch);
+  if (row.head !== stored.head) return Number(row.head) > stored.head;
+  // Tasks and compactions take no number.
+  return (Number(row.updated_at) - stored.updated_at || Number(row.epoch) - stored.epoch) > 0;
 }
 
 function* compareEvents(stored: SessionRow, staged: StagedSession, common: number, ahead: boolean): Query<Hidden[]> {

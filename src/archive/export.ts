@@ -4,8 +4,9 @@ import { hasCode } from '../errors.js';
 import { findUser, rootOf } from '../identity/users.js';
 import { found } from '../log/session-row.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
+import { identityRecords } from './export-identity.js';
 import { sessionRecords } from './export-session.js';
-import { sessionsOf, userRecords } from './export-user.js';
+import { type Exported, sessionsOf, userRecords } from './export-user.js';
 
 type Names = Pick<ExportHeader, 'app' | 'user'>;
 
@@ -40,6 +41,7 @@ async function* everythingOf(ref: UserRef): AsyncGenerator<ExportRecord> {
   const { db } = ref.runtime;
   const user = await db.read(() => findUser(ref));
   if (!user) return;
+  const exported: Exported = new Map();
   for await (const key of sessionsOf(db, user.root)) {
     const records = sessionRecords(db, key);
     // A session that was erased before its turn came is simply not there.
@@ -47,10 +49,12 @@ async function* everythingOf(ref: UserRef): AsyncGenerator<ExportRecord> {
       if (!hasCode(error, 'NOT_FOUND')) throw error;
     });
     if (!first) continue;
+    exported.set(key.id, { name: first.value.id, head: first.value.head });
     yield first.value;
     yield* records;
   }
-  yield* userRecords(db, user.root);
+  yield* userRecords(db, user.root, exported);
+  yield* identityRecords(ref, user.root);
 }
 
 export function exportUser(ref: UserRef): AsyncGenerator<ExportRecord> {

@@ -4,7 +4,8 @@ import { Pin, rowsPerRead } from '../log/event-row.js';
 import { found, inSession, isSession, readSession, type SessionRow } from '../log/session-row.js';
 import type { SessionKey } from '../runtime.js';
 import { epochShape, promptShape, summaryShape } from './records/compaction.js';
-import { eventShape, stateShape, writeKeyShape } from './records/log.js';
+import { eventShape, stateShape, taskShape, writeKeyShape } from './records/log.js';
+import { forgottenSourceShape, skipShape } from './records/memory.js';
 import type { Row, Shape } from './records/shape.js';
 import type { Listing } from './rows.js';
 
@@ -72,6 +73,15 @@ export function fragileParts({ session }: Moment): Part[] {
       key: ['replaced_at', 'key'],
       limit: ROWS,
     },
+    { shape: taskShape, ranges: [own], key: ['id'], limit: ROWS },
+    {
+      shape: skipShape,
+      ranges: [sql`${own} and first <= ${head}`],
+      key: ['last'],
+      limit: 1000,
+      asOf: (row) => ({ ...row, last: Math.min(head, Number(row.last)) }),
+    },
+    { shape: forgottenSourceShape, ranges: [sql`${own} and seq <= ${head}`], key: ['seq'], limit: 1000 },
     {
       shape: summaryShape,
       ranges: [sql`${own} and through <= ${head}`],

@@ -1,20 +1,21 @@
 import type { RestoredSession } from '../api/archive.js';
-import { recordChange } from '../changes/record.js';
+import { type ChangeRecord, recordChange } from '../changes/record.js';
 import { oweFinal } from '../compaction/stand-in.js';
 import { activeSummary, recountCut } from '../compaction/summaries.js';
 import { endEpochs } from '../context/epochs.js';
 import { all, among, join, only, type Query, raw, run, sql } from '../db/query.js';
 import type { UserRow } from '../identity/users.js';
-import { scheduleExpiry } from '../lifecycle/index.js';
+import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { bytesOf } from '../log/drafts.js';
 import type { EventRow } from '../log/event-row.js';
 import { inSession, isSession, readSession, type SessionRow } from '../log/session-row.js';
-import { withdrawSources } from '../memory/index.js';
+import { requestExtraction, withdrawSources } from '../memory/index.js';
 import type { Runtime, SessionKey } from '../runtime.js';
 import { scheduleIndexing, unindex } from '../search/index.js';
 import { compare, type Hidden, isAhead } from './compare.js';
 import { sessionShapes } from './records/index.js';
 import { eventShape } from './records/log.js';
+import { forgottenSourceShape } from './records/memory.js';
 import type { Row, Shape } from './records/shape.js';
 import { inconsistent, insertNew } from './rows.js';
 import type { StagedSession } from './stage.js';
@@ -36,9 +37,12 @@ function* create({ user, name }: Destination, row: Row): Query<SessionRow> {
   return yield* readSession({ owner: user.root, id });
 }
 
+function ownedBy({ owner, id }: SessionKey, rows: Row[]): Row[] {
+  return rows.map((row) => ({ ...row, owner, session: id }));
+}
+
 function* insertAll(session: SessionKey, name: string, shape: Shape, rows: Row[]): Query<void> {
-  const owned = rows.map((row) => ({ ...row, owner: session.owner, session: session.id }));
-  const inserted = yield* insertNew(shape.table, owned);
+  const inserted = yield* insertNew(shape.table, ownedBy(session, rows));
   if (inserted < rows.length) throw inconsistent(name, `two records of type "${shape.type}" are for the same thing`);
 }
 
@@ -57,9 +61,13 @@ function* copyRows(stored: SessionRow, staged: StagedSession): Query<{ added: nu
       update events set pin = 0
       where ${inSession(stored)} and hidden_at = 0 and pin > 0 and seq ${among(unpinned.map(({ seq }) => Number(seq)))}`;
   }
-  for (const shape of sessionShapes.filter((other) => other !== eventShape)) {
+  for (const shape of sessionShapes.filter((other) => other !== eventShape && other !== forgottenSourceShape)) {
     yield* run`delete from ${raw(shape.table)} where ${inSession(stored)}`;
     for (const rows of staged.rows.batchesOf(shape)) yield* insertAll(stored, staged.name, shape, rows);
+  }
+  // What was forgotten on either side stays so.
+  for (const rows of staged.rows.batchesOf(forgottenSourceShape)) {
+    yield* insertNew(forgottenSourceShape.table, ownedBy(stored, rows));
   }
   return { added, largest };
 }
@@ -78,6 +86,7 @@ function* hide(stored: SessionRow, hidden: Hidden[], now: number): Query<void> {
 function* resume(runtime: Runtime, before: SessionRow, session: SessionRow): Query<void> {
   yield* scheduleIndexing(before, runtime.now());
   yield* scheduleExpiry(session, runtime.now());
+  yield* requestExtraction(session, runtime.now());
   const owed = yield* all<{
     view: string;
   }>`select distinct view from summaries where ${inSession(session)} and final = 0`;
@@ -89,12 +98,12 @@ export function* restoreSession(
   to: Destination,
   staged: StagedSession,
   existing: SessionRow | undefined,
-): Query<RestoredSession> {
+): Query<RestoredSession & { key: SessionKey }> {
   const { runtime, name } = to;
   const { format } = staged;
   const row = staged.read();
   const hidden = existing ? yield* compare(existing, staged, row) : [];
-  if (existing && !isAhead(existing, row)) return { id: name, format, head: existing.head, added: 0 };
+  if (existing && !isAhead(existing, row)) return { id: name, format, head: existing.head, added: 0, key: existing };
 
   const before = existing ?? (yield* create(to, row));
   yield* hide(before, hidden, runtime.now());
@@ -103,6 +112,8 @@ export function* restoreSession(
     ...row,
     name,
     largest,
+    task_until: sql`(select max(updated_at + timeout) from tasks where ${inSession(before)})`,
+    tokens: sql`(select coalesce(sum(tokens), 0) from events where ${inSession(before)})`,
     epoch: Math.max(before.epoch, Number(row.epoch)),
     activity: Number(row.updated_at),
   };
@@ -116,7 +127,9 @@ export function* restoreSession(
   const [fault] = yield* structuralFaults(session);
   if (fault) throw inconsistent(staged.name, fault.message);
   yield* resume(runtime, before, session);
-  const change = existing ? { type: 'reload' } : { type: 'session', session: session.id, data: { action: 'created' } };
+  const change: ChangeRecord = existing
+    ? { type: 'reload', data: { reason: 'behind' } }
+    : { type: 'session', session: session.id, data: { action: 'created' } };
   yield* recordChange(runtime, session.owner, change);
-  return { id: name, format, head: session.head, added };
+  return { id: name, format, head: session.head, added, key: session };
 }

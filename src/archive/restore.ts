@@ -8,8 +8,9 @@ import { lockSession, type SessionRow } from '../log/session-row.js';
 import { declareExtraction } from '../memory/declaration.js';
 import type { UserRef } from '../runtime.js';
 import { expected, id, options } from '../values/check.js';
+import { type Restored, restoreMemories } from './restore-memories.js';
 import { restoreSession } from './restore-session.js';
-import { restoreUserState } from './restore-user.js';
+import { restoreUserState } from './restore-user-state.js';
 import { Spool } from './spool.js';
 import { type StagedExport, stage } from './stage.js';
 
@@ -33,10 +34,14 @@ function* apply(ref: UserRef, staged: StagedExport, rename: string | undefined) 
   const user = yield* lockUser(ref);
   yield* declareExtraction(ref);
   const sessions: RestoredSession[] = [];
+  const restored: Restored = new Map();
   for (const session of staged.sessions) {
     const name = rename ?? session.name;
-    sessions.push(yield* restoreSession({ runtime, user, name }, session, yield* lockExisting(ref, name)));
+    const { key, ...result } = yield* restoreSession({ runtime, user, name }, session, yield* lockExisting(ref, name));
+    sessions.push(result);
+    restored.set(session.name, { owner: key.owner, id: key.id, head: Number(session.read().head) });
   }
+  yield* restoreMemories(runtime, user, staged.user, restored);
   yield* restoreUserState(runtime, user, staged.user);
   return { root: user.root, sessions };
 }

@@ -1,3 +1,4 @@
+import type { Database } from '../db/database.js';
 import { all, changed, join, nothing, type Query, raw, type Sql, sql, tuples } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import type { Row } from './records/shape.js';
@@ -20,6 +21,16 @@ export function pageAfter({ table, ranges, key, limit }: Listing, last: Row | un
     (range) => sql`select * from (select * from ${raw(table)} where ${range} ${resume} ${order}) r`,
   );
   return all<Row>`${join(pages, ' union all ')} ${order}`;
+}
+
+/** Every item of a list, each page from a read of its own. */
+export async function* pages<T>(db: Database, after: (last: T | undefined) => Query<T[]>): AsyncGenerator<T> {
+  let last: T | undefined;
+  do {
+    const page = await db.read(() => after(last));
+    yield* page;
+    last = page.at(-1);
+  } while (last);
 }
 
 export function weightOf(row: Row): number {

@@ -3,7 +3,7 @@ import { type Format, formatOf } from '../formats/index.js';
 import { describe, id, integer, isRecord, oneOf, record } from '../values/check.js';
 import { decode } from '../values/codec.js';
 import { promptShape } from './records/compaction.js';
-import { sessionShapes, userShapes } from './records/index.js';
+import { IDENTITY_TYPES, sessionShapes, userShapes } from './records/index.js';
 import { completeEvent, eventShape, sessionShape } from './records/log.js';
 import { object, type Row, type Shape, time, toRow } from './records/shape.js';
 import { weightOf } from './rows.js';
@@ -51,7 +51,7 @@ export interface StagedExport {
 
 const header = object({ turnkeep: oneOf(1) }, { scope: oneOf('user', 'session'), app: id, user: id, exportedAt: time });
 const end = object({ records: integer() });
-const TYPES = ['end', ...[sessionShape, ...sessionShapes, ...userShapes].map(({ type }) => type)];
+const TYPES = ['end', ...IDENTITY_TYPES, ...[sessionShape, ...sessionShapes, ...userShapes].map(({ type }) => type)];
 
 function checkHeader(value: unknown, path: string): void {
   if (!isRecord(value) || !('turnkeep' in value)) throw invalid(path, 'must be the header of a Turnkeep export');
@@ -106,7 +106,7 @@ export async function stage(records: Iterable<unknown> | AsyncIterable<unknown>,
       if (sessions.has(name)) throw invalid(path, `repeats the session ${describe(name)}`);
       current = { name, format: row.format as Format, read: await spool.put(row), rows: new Staged(spool) };
       sessions.set(name, current);
-    } else {
+    } else if (type === 'end') {
       const { records: promised } = end(fields, path);
       if (promised !== count - 2) throw invalid(path, `counts ${promised} records, but the export has ${count - 2}`);
       hasEnded = true;

@@ -1,9 +1,23 @@
 import { epochShape, promptShape, summaryShape } from './compaction.js';
-import { eventShape, stateShape, writeKeyShape } from './log.js';
+import { eventShape, stateShape, taskShape, writeKeyShape } from './log.js';
+import { forgottenShape, forgottenSourceShape, memoryShape, skipShape } from './memory.js';
 import type { Shape } from './shape.js';
 import { userStateShape } from './user.js';
 
 /** The records that follow a session's own, and name it in `session`. */
-export const sessionShapes: Shape[] = [eventShape, stateShape, summaryShape, epochShape, promptShape, writeKeyShape];
+export const sessionShapes: Shape[] = [
+  eventShape,
+  stateShape,
+  taskShape,
+  skipShape,
+  forgottenSourceShape,
+  summaryShape,
+  epochShape,
+  promptShape,
+  writeKeyShape,
+];
 
-export const userShapes: Shape[] = [userStateShape];
+/** Records for a person to read. A restore passes over them: a file must not be able to grant an identity. */
+export const IDENTITY_TYPES = ['user', 'credential', 'link', 'evidence', 'merge', 'audit'] as const;
+
+export const userShapes: Shape[] = [userStateShape, memoryShape, forgottenShape];

@@ -33,7 +33,6 @@ export const sessionShape: Shape = {
     stateVersion: plain('state_version', integer()),
     epoch: plain('epoch', integer(0, 2 ** 48)),
     extractedThrough: plain('extracted_through', integer()),
-    tokens: plain('tokens', integer()),
     usageScale: plain('usage_scale', number(0.001, 1000), 1),
     usageOffset: plain('usage_offset', integer(-(2 ** 48), 2 ** 48), 0),
   },
@@ -89,8 +88,25 @@ export const stateShape: Shape = {
   fields: { ...stateFields, seq: plain('seq', integer(1)), replacedAt: plain('replaced_at', integer(1), 0) },
 };
 
+export const taskShape: Shape = {
+  type: 'task',
+  table: 'tasks',
+  fields: {
+    id: plain('name', id),
+    step: coded('step', text(LIMITS.title)),
+    data: coded('data', undefined, null),
+    updatedAt: plain('updated_at', time),
+    timeout: plain('timeout', duration),
+  },
+};
+
 export const writeKeyShape: Shape = {
   type: 'write-key',
   table: 'write_keys',
-  fields: { key: plain('key', id), hash: plain('hash', id), head: plain('head', integer()) },
+  fields: {
+    key: plain('key', id),
+    // Empty once an event that it covered has been erased.
+    hash: plain('hash', id, ''),
+    head: plain('head', integer()),
+  },
 };

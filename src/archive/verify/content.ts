@@ -6,15 +6,16 @@ import { rowsPerRead } from '../../log/event-row.js';
 import { inSession, type SessionRow } from '../../log/session-row.js';
 import { decode } from '../../values/codec.js';
 import { epochShape, promptShape, summaryShape } from '../records/compaction.js';
-import { eventShape, stateShape } from '../records/log.js';
+import { eventShape, stateShape, taskShape } from '../records/log.js';
 import type { Row, Shape } from '../records/shape.js';
-import { pageAfter } from '../rows.js';
+import { pageAfter, pages } from '../rows.js';
 import type { Fault } from './structure.js';
 
 /** Each with the key of its table, and what to call a row. */
 const CONTENT: [Shape, string[], (row: Row) => string][] = [
   [eventShape, ['hidden_at', 'seq'], ({ seq }) => `event ${seq}`],
   [stateShape, ['replaced_at', 'key'], ({ seq }) => `the state set at ${seq}`],
+  [taskShape, ['id'], () => 'a task'],
   [summaryShape, ['view', 'through'], ({ through }) => `the summary through ${through}`],
   [epochShape, ['ended_at', 'view', 'number'], ({ number }) => `epoch ${number}`],
   [promptShape, ['hash'], () => 'a system prompt'],
@@ -55,15 +56,10 @@ export async function* contentFaults(db: Database, session: SessionRow): AsyncGe
   for (const [shape, key, nameOf] of CONTENT) {
     const limit = shape === eventShape ? rowsPerRead(session) : 32;
     const listing = { table: shape.table, ranges: [inSession(session)], key, limit };
-    let last: Row | undefined;
-    do {
-      const page = await db.read(() => pageAfter(listing, last));
-      for (const row of page) {
-        const name = nameOf(row);
-        const fault = unreadable(shape, row, name) ?? (shape === eventShape && messageFault(session, row, name));
-        if (fault) yield fault;
-      }
-      last = page[limit - 1];
-    } while (last);
+    for await (const row of pages<Row>(db, (last) => pageAfter(listing, last))) {
+      const name = nameOf(row);
+      const fault = unreadable(shape, row, name) ?? (shape === eventShape && messageFault(session, row, name));
+      if (fault) yield fault;
+    }
   }
 }

@@ -5,6 +5,7 @@ import type { AppRef, SessionKey } from '../../runtime.js';
 import { boolean, options } from '../../values/check.js';
 import { sessionShape } from '../records/log.js';
 import type { Row } from '../records/shape.js';
+import { pages } from '../rows.js';
 import { contentFaults, unreadable } from './content.js';
 import { ownershipFaults } from './ownership.js';
 import { structuralFaults } from './structure.js';
@@ -55,10 +56,7 @@ export async function verify(ref: AppRef, given: unknown): Promise<Verification>
   // A file that fails its own check may fail any read.
   if (result.problems.length > 0) return result;
   for (const fault of await ownershipFaults(db)) report(fault);
-  for (let page: Listed[] | undefined; page?.length !== 0; ) {
-    const last = page?.at(-1)?.id ?? 0;
-    page = await db.read(() => sessionsAfter(everyApp ? undefined : ref.app, last));
-    for (const session of page) await check(session);
-  }
+  const app = everyApp ? undefined : ref.app;
+  for await (const session of pages<Listed>(db, (last) => sessionsAfter(app, last?.id ?? 0))) await check(session);
   return result;
 }

@@ -42,6 +42,9 @@ function* links(owners: Sql): Query<Fault[]> {
   const astray = yield* one`
     select 1 from sessions s join users u on u.id = s.owner where s.owner ${owners} and s.app <> u.app limit 1`;
   if (astray) faults.push({ guarantee: 'Isolation', message: "a session is in another app than its user's" });
+  const borrowed = yield* one`
+    select 1 from memory_evidence e join memories m on m.id = e.memory where e.owner ${owners} and m.owner <> e.owner limit 1`;
+  if (borrowed) faults.push({ guarantee: 'Isolation', message: "a memory is made from another user's events" });
   const shadowed = yield* one`
     select 1 from sessions s join users u on u.id = s.owner
     where coalesce(u.merged_into, u.id) ${owners}

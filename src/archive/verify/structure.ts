@@ -82,6 +82,11 @@ function summaries(session: SessionRow): Rule[] {
     ],
     [
       'Extraction first',
+      'the range skipped from # has impossible numbers',
+      sql`select first as n from skips where ${own} and (first > last or last > ${head})`,
+    ],
+    [
+      'Extraction first',
       `the final summary through # is past the extraction cursor, ${extracted}`,
       sql`${cuts} and final = 1 and through > ${extracted}`,
     ],
