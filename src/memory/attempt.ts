@@ -3,11 +3,11 @@ import type { Extractor } from '../api/models.js';
 import { all, type Query, sql } from '../db/query.js';
 import { hasCode, messageOf, TurnkeepError } from '../errors.js';
 import { untilAborted } from '../jobs/deadline.js';
-import { Pin } from '../log/event-row.js';
 import { inSession, type SessionRow } from '../log/session-row.js';
 import type { Runtime } from '../runtime.js';
-import { type Batch, readBatch } from './batch.js';
+import { type Batch, readBatch, readEvents } from './batch.js';
 import { checkFacts } from './facts.js';
+import { isUsers } from './readable.js';
 
 export interface Attempt {
   runtime: Runtime;
@@ -19,6 +19,8 @@ export interface Attempt {
 export type Outcome = { facts: Fact[] } | { error: string } | 'split';
 
 const MAX_ERROR_CHARACTERS = 500;
+/** How many messages are looked through for one of the user's. */
+const CONTROL_REACH = 200;
 
 export async function ask({ extractor, signal }: Attempt, { events, known }: Batch): Promise<{ facts: Fact[] }> {
   if (events.length === 0) return { facts: [] };
@@ -42,21 +44,27 @@ async function tryAsking(attempt: Attempt, batch: Batch): Promise<{ facts: Fact[
   }
 }
 
-/** Single events to try the extractor on: the one before `seq`, the next two, and the session's last. None is skipped. */
+/**
+ * Single events to try the extractor on: the user's nearest words before and after `seq`, and the latest. None is
+ * skipped, and none is a reply or a result, which an extractor may answer without asking its model.
+ */
 function* controlsFor(session: SessionRow, seq: number): Query<Batch[]> {
-  const messages = sql`
-    select seq from events e where ${inSession(session)} and hidden_at = 0 and message is not null and pin <> ${Pin.leading}
-      and not exists (select 1 from skips where ${inSession(session)} and last >= e.seq and first <= e.seq)`;
-  const rows = [
-    ...(yield* all<{ seq: number }>`${messages} and seq < ${seq} order by seq desc limit 1`),
-    ...(yield* all<{ seq: number }>`${messages} and seq > ${seq} order by seq limit 2`),
-    ...(yield* all<{ seq: number }>`${messages} and seq > ${seq} order by seq desc limit 1`),
-  ];
-  const controls: Batch[] = [];
-  for (const only of new Set(rows.map((row) => row.seq))) {
-    controls.push(yield* readBatch(session, { first: only, last: only }, 1));
+  const controls = new Map<number, Batch>();
+  for (const side of [sql`< ${seq} order by seq desc`, sql`> ${seq} order by seq`, sql`> ${seq} order by seq desc`]) {
+    const rows = yield* all<{ seq: number }>`
+      select seq from events e where ${inSession(session)} and hidden_at = 0 and message is not null
+        and not exists (select 1 from skips where ${inSession(session)} and last >= e.seq and first <= e.seq)
+        and seq ${side} limit ${CONTROL_REACH}`;
+    for (const row of rows) {
+      const range = { first: row.seq, last: row.seq };
+      const { events } = yield* readEvents(session, range, 1);
+      if (controls.has(row.seq) || !events.some(isUsers)) continue;
+      // The known memories come too: if they are what the extractor fails on, no event is to blame.
+      controls.set(row.seq, yield* readBatch(session, range, 1));
+      break;
+    }
   }
-  return controls.filter(({ events }) => events.length > 0);
+  return [...controls.values()];
 }
 
 async function worksOnAny(attempt: Attempt, controls: Batch[]): Promise<boolean> {

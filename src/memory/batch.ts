@@ -41,7 +41,11 @@ function* namesOfUser(owner: number): Query<Set<string>> {
   return new Set(['user', ...users.map(({ name }) => name.toLowerCase())]);
 }
 
-function* readEvents(session: SessionRow, range: Range, most: number): Query<{ events: EventText[]; last: number }> {
+export function* readEvents(
+  session: SessionRow,
+  range: Range,
+  most: number,
+): Query<{ events: EventText[]; last: number }> {
   const format = formatOf(session.format);
   const names = yield* namesOfUser(session.owner);
   const limit = rowsPerRead(session);

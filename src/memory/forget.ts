@@ -19,7 +19,7 @@ function hashesOf(textHash: string, key: string | null): string[] {
 /** Deletes memories of a locked group with their evidence, vectors and copies in profiles. Returns all that changed. */
 export function* deleteMemories(root: number, memories: MemoryRow[]): Query<number[]> {
   const ids = memories.map(({ id }) => id);
-  yield* removeFromProfiles(root, ids);
+  yield* removeFromProfiles(root, memories);
   yield* run`delete from memories where id ${among(ids)}`;
   for (const { owner, key } of memories) {
     const heir = yield* one<{ id: number }>`select id from memories where owner = ${owner} and key = ${key} limit 1`;

@@ -1,5 +1,5 @@
-import { all, type Query } from '../db/query.js';
-import { inGroup } from '../identity/users.js';
+import { all, type Query, sql } from '../db/query.js';
+import { inGroup, precedence } from '../identity/users.js';
 import { compareEvidence, type Evidence, evidenceFor, latestStatements } from './evidence.js';
 import type { MemoryRow } from './memory-row.js';
 
@@ -40,7 +40,7 @@ export function* withHistory(memories: MemoryRow[]): Query<MemoryRow[]> {
 export function hiddenBy(root: number, { owner, key, hash, current }: MemoryRow): Query<MemoryRow[]> {
   return all`
     select * from memories
-    where owner ${inGroup(root)} and owner <> ${root} and owner > ${owner === root ? 0 : owner}
+    where owner ${inGroup(root)} and ${precedence(root, sql`memories.owner`)} < ${precedence(root, sql`${owner}`)}
       and current = 1 and current = ${current} and (key = ${key} or hash = ${hash})`;
 }
 

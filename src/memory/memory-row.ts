@@ -1,7 +1,7 @@
 import type { Memory, MemorySource } from '../api/memory.js';
 import { all, among, one, type Query, type Sql, sql } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
-import { inGroup } from '../identity/users.js';
+import { inGroup, precedence } from '../identity/users.js';
 import { describe } from '../values/check.js';
 import { decode } from '../values/codec.js';
 import { fingerprint } from '../values/fingerprint.js';
@@ -32,12 +32,12 @@ export function rowIdOf(id: string): number {
 
 /**
  * A condition on `memories`: what a group's reads show. Where two merged users have a memory with one key or one text,
- * the root's wins, and otherwise the older user's.
+ * the one that takes precedence wins.
  */
 export function isShown(root: number): Sql {
   const rival = (column: Sql): Sql => sql`exists (select 1 from memories r
     where r.owner ${inGroup(root)} and r.${column} = memories.${column} and r.current = 1
-      and (r.owner = ${root} or r.owner < memories.owner))`;
+      and ${precedence(root, sql`r.owner`)} > ${precedence(root, sql`memories.owner`)})`;
   return sql`memories.owner ${inGroup(root)} and memories.current = 1
     and (memories.owner = ${root} or not (${rival(sql`key`)} or ${rival(sql`hash`)}))`;
 }

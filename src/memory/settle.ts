@@ -1,4 +1,4 @@
-import { recordChange } from '../changes/record.js';
+import { type ChangeRecord, recordChange } from '../changes/record.js';
 import { all, among, type Query, run } from '../db/query.js';
 import type { Runtime } from '../runtime.js';
 import { embedLater } from '../search/index.js';
@@ -45,7 +45,7 @@ export function* settle(owner: number, touched: number[]): Query<number[]> {
   return [...changed];
 }
 
-export function memoryChange(ids: number[]): { type: string; data: { ids: string[] } } {
+export function memoryChange(ids: number[]): ChangeRecord {
   return { type: 'memory', data: { ids: ids.toSorted((a, b) => a - b).map(String) } };
 }
 

@@ -39,11 +39,11 @@ export function forgetTool(user: User): MemoryTool {
     name: 'forget',
     description: 'Deletes one memory for good. Use it only when the user asks you to, or says that it is wrong.',
     properties: {
-      id: { type: 'string', description: "The memory's number, from the user's profile or from search_memory." },
+      id: { type: 'string', description: "The memory's number, as search_memory gives it." },
     },
     required: ['id'],
     async run(input) {
-      // A model may copy the id as the profile or a search shows it.
+      // A model may copy the id as a search shows it.
       const memory = id(input.id, 'id').replace(/^\[?(?:memory )?(\d+)\]?$/, '$1');
       await user.forget(memory);
       return `Memory ${memory} is forgotten.`;

@@ -47,7 +47,7 @@ export function define(command: Command): void {
       const options = command.optsWithGlobals<Options>();
       const { once, timeout, allApps: everyApp } = options;
       const onError = (error: unknown) => warn(messageOf(error));
-      const left = await withKeep(options, { migrate: true, onError }, async (keep) => {
+      const left = await withKeep(options, { migrate: true, models: true, onError }, async (keep) => {
         if (once) showStatus('Working…');
         await (once ? keep.drain({ timeout, everyApp }) : workUntilSignal(keep, everyApp));
         return jobsLeft(keep);
