@@ -29,7 +29,10 @@ function accessHandle(at: Endpoint): Access {
 }
 
 function mergesHandle(at: Endpoint): Merges {
-  const mergeAt = (merge: string): Endpoint => at.at('merges', merge, 'the merge id');
+  function mergeAt(merge: string): Endpoint {
+    if (merge === '') throw new TurnkeepError('NOT_FOUND', 'There is no such merge');
+    return at.at('merges', merge, 'the merge id');
+  }
   const action = (verb: string, path: string) => async (merge: string, fields?: object) =>
     mergeAt(merge).once<never>('POST', `/${verb}`, fieldsOf(fields, path));
   return {

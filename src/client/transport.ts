@@ -59,6 +59,10 @@ export class Transport {
     return this.#closed !== undefined;
   }
 
+  assertOpen(): void {
+    if (this.isClosed) throw new TurnkeepError('CLOSED', 'The store has been closed');
+  }
+
   /** Calls that are under way finish their current attempt. */
   close(): Promise<void> {
     const finish = async (): Promise<void> => {
@@ -84,7 +88,7 @@ export class Transport {
   }
 
   async persist<T>(request: Request, read: (response: Response, stop: AbortController) => Promise<T>): Promise<T> {
-    if (this.isClosed) throw new TurnkeepError('CLOSED', 'The store has been closed');
+    this.assertOpen();
     if (this.#barrier) await this.#barrier;
     for (let failures = 0; ; failures++) {
       const outcome = await this.attempt(request, read);

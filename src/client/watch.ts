@@ -28,17 +28,17 @@ async function* changesOf(stream: Opened): AsyncGenerator<Change> {
 
 /**
  * A user's changes after `start`, across any number of connections, with word of each one's beginning and end.
- * It ends with `signal` or the client, and throws only if the server refuses it.
+ * It ends with any of `signals` or the client, and throws only if the server refuses it.
  */
 export async function* feedOf(
   at: Endpoint,
   start: { after: string; state?: boolean },
-  signal: AbortSignal | undefined,
+  ...signals: (AbortSignal | undefined)[]
 ): AsyncGenerator<Change | 'connected' | 'lost'> {
   const { transport } = at;
   const ending = new AbortController();
   const end = (): void => ending.abort();
-  const letGo = follow(ending, signal);
+  const letGo = follow(ending, ...signals);
   transport.onClose.add(end);
   let { after, state = false } = start;
   try {
@@ -79,12 +79,13 @@ export function userChanges(at: Endpoint): UserChanges {
 
   async function startOf(given: unknown) {
     const { after, signal } = watchOptions(given, 'options');
+    at.transport.assertOpen();
     return { signal, start: after === undefined ? { after: await position(), state: true } : { after } };
   }
 
-  async function* changesFrom(starting: ReturnType<typeof startOf>): AsyncGenerator<Change> {
+  async function* changesFrom(starting: ReturnType<typeof startOf>, left: AbortSignal): AsyncGenerator<Change> {
     const { start, signal } = await starting;
-    for await (const item of feedOf(at, start, signal)) if (typeof item === 'object') yield item;
+    for await (const item of feedOf(at, start, signal, left)) if (typeof item === 'object') yield item;
   }
 
   return {
@@ -93,7 +94,18 @@ export function userChanges(at: Endpoint): UserChanges {
       // The watch starts at this call: the client's later writes wait until its position is known.
       const starting = startOf(given);
       at.transport.putFirst(starting);
-      return changesFrom(starting);
+      const leaving = new AbortController();
+      const changes = changesFrom(starting, leaving.signal);
+      const iterator: AsyncIterableIterator<Change> = {
+        next: () => changes.next(),
+        return() {
+          // A generator would queue this behind a `next()` that is still waiting.
+          leaving.abort();
+          return changes.return(undefined);
+        },
+        [Symbol.asyncIterator]: () => iterator,
+      };
+      return iterator;
     },
   };
 }
