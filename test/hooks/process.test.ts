@@ -88,7 +88,7 @@ test('hooks end while the model is still thinking, and the next session gets wha
   const answer = gate();
   const server = createServer(async (request, response) => {
     await text(request);
-    await answer.wait();
+    await answer.pass();
     const facts = [{ text: 'Deploys on Fridays', key: null, sources: [1], retracts: [] }];
     response.end(JSON.stringify({ choices: [{ message: { content: JSON.stringify({ facts }) } }] }));
   }).listen(0, '127.0.0.1');
@@ -98,6 +98,7 @@ test('hooks end while the model is still thinking, and the next session gets wha
 
   write(say.user('We deploy on Fridays'), say.text('m', 'Noted.'));
   for (const event of ['Stop', 'SessionEnd']) expect(await hook(payload(event), model)).toEqual(SILENT);
+  await answer.reached;
   answer.open();
   const user = (await opened()).user(project);
   await expect.poll(() => user.state.get()).toEqual({});

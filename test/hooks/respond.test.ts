@@ -195,7 +195,7 @@ describe.each(databases)('hooks on $name', ({ create }) => {
     await Promise.all(Array.from({ length: 6 }, () => fire('Stop')));
     const other = conversation(root, 'other');
     other.write(say.user('We test with Vitest'));
-    let late;
+    let late: Promise<string> | undefined;
     async function extractor({ events }) {
       late ??= fire('Stop', {}, other);
       await late;
