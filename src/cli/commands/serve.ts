@@ -80,18 +80,13 @@ export function define(command: Command): void {
       const options = command.optsWithGlobals<Options>();
       const logger = pino({ level: options.logLevel }, destination(process.stderr.fd));
       const onError = (error: unknown) => logger.error({ error: loggable(error) }, 'background failure');
-      await withKeep(
-        options,
-        { migrate: true, models: true, background: options.worker, models: true, onError },
-        async (keep) => {
-          if ((await openApps(keep)) === 0)
-            logger.warn('There is no API key yet. Make one with `turnkeep keys create`.');
-          const { url, close } = await serve(keep, { ...serverOptions(options), logger });
-          const signal = firstSignal();
-          await printResult(options, { url }, () => `Listening on ${url}`);
-          logger.info({ signal: await signal }, 'stopping');
-          await close();
-        },
-      );
+      await withKeep(options, { migrate: true, models: true, background: options.worker, onError }, async (keep) => {
+        if ((await openApps(keep)) === 0) logger.warn('There is no API key yet. Make one with `turnkeep keys create`.');
+        const { url, close } = await serve(keep, { ...serverOptions(options), logger });
+        const signal = firstSignal();
+        await printResult(options, { url }, () => `Listening on ${url}`);
+        logger.info({ signal: await signal }, 'stopping');
+        await close();
+      });
     });
 }

@@ -1,0 +1,56 @@
+// Runs Schemathesis against a server of its own on loopback, and fails on a 5xx or an answer that departs from the
+// OpenAPI document. After a build and `pip install schemathesis`: node scripts/fuzz-http.mjs [--examples 25]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { withServers } from '../bench/servers.mjs';
+import { connect } from '../dist/client/index.js';
+
+const { values } = parseArgs({
+  options: {
+    postgres: { type: 'string' },
+    examples: { type: 'string', default: '25' },
+    phases: { type: 'string', default: 'coverage,fuzzing' },
+    schemathesis: { type: 'string', default: 'schemathesis' },
+  },
+});
+
+const CHECKS = 'not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance';
+
+/** Random ids would nearly always end in 404, so the fuzzer is pointed at a session that exists, and cannot erase it. */
+const CONFIG = `
+[parameters]
+"path.user" = "alice"
+"path.session" = "chat"
+"header.Turnkeep-App" = "default"
+"header.Turnkeep-Instance" = "1"
+
+[[operations]]
+include-operation-id = ["eraseUser", "eraseSession", "endSession"]
+parameters = { "path.user" = "bob" }
+
+[[operations]]
+include-operation-id = "applyRetention"
+parameters = { "header.Turnkeep-App" = "spare" }
+
+# Without a model, extraction rightly answers 503.
+[[operations]]
+include-operation-id = "extract"
+checks.not_a_server_error.expected-statuses = ["2xx", "4xx", "503"]
+
+# A change stream never ends.
+[[operations]]
+include-operation-id = "watch"
+enabled = false
+`;
+
+await withServers({ postgres: values.postgres }, async ({ key, folder, urls: [url] }) => {
+  const chat = await connect(url, { key }).user('alice').session('chat');
+  await chat.append([{ role: 'user', content: 'Hello' }]);
+  writeFileSync(join(folder, 'schemathesis.toml'), CONFIG);
+  const options = ['--checks', CHECKS, '--max-examples', values.examples, '--phases', values.phases];
+  const args = ['run', `${url}/openapi.json`, '--url', url, '--header', `Authorization: Bearer ${key}`, ...options];
+  [process.exitCode] = await once(spawn(values.schemathesis, args, { cwd: folder, stdio: 'inherit' }), 'exit');
+});
