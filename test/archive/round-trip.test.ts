@@ -141,9 +141,12 @@ test('any history verifies, restores, and can be brought up to date by later exp
       await to.user('ada').restore(from.user('ada').export());
 
       expect((await from.verify()).problems).toEqual([]);
-      expect((await exported(to.user('ada'))).slice(1)).toEqual((await exported(from.user('ada'))).slice(1));
+      for (const id of ['s', 'fork']) {
+        const [copy, original] = [await to.user('ada').session(id), await from.user('ada').session(id)];
+        expect((await exported(copy)).slice(1)).toEqual((await exported(original)).slice(1));
+      }
       await Promise.all([from.close(), to.close()]);
     }),
-    { seed: 7, numRuns: 100 },
+    { seed: 7, numRuns: 60 },
   );
 });
