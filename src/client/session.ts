@@ -1,4 +1,5 @@
 import type { Session, User } from '../api/handles.js';
+import { hasCode } from '../errors.js';
 import type { Format } from '../formats/index.js';
 import { pack } from '../protocol/envelope.js';
 import { expected, integer, isRecord } from '../values/check.js';
@@ -29,6 +30,11 @@ function write(at: Endpoint, name: 'messages' | 'entries', items: unknown, given
 /** The server may spend the call's own `timeout` on models before it answers. */
 function waitingFor(options: { timeout?: number | undefined } | undefined, usual: number): { patience: number } {
   return { patience: Number(options?.timeout) || usual };
+}
+
+/** For a call that has nothing left to do once its session is gone. */
+function unlessErased(error: unknown): void {
+  if (!hasCode(error, 'NOT_FOUND')) throw error;
 }
 
 const eventAt = (seq: unknown): string => `/events/${integer(1)(seq, 'seq')}`;
@@ -64,7 +70,7 @@ export function sessionHandle<F extends Format>(
     rewind: async (seq, options) => at.safely('POST', '/rewind', { ...fieldsOf(options), seq }, { headers: newKey() }),
     unpin: async (seq) => at.safely('DELETE', `${eventAt(seq)}/pin`),
     claimTurn: async (options) => at.once('POST', '/turn', fieldsOf(options)),
-    releaseTurn: (token) => at.safely('POST', '/turn/release', { token }),
+    releaseTurn: (token) => at.safely<void>('POST', '/turn/release', { token }).catch(unlessErased),
 
     context: async (options) => at.safely('POST', '/context', fieldsOf(options), waitingFor(options, 30_000)),
     preview: (options) => at.get('/preview', options),
@@ -84,7 +90,7 @@ export function sessionHandle<F extends Format>(
       await scopes.destroy(isThis, 'ended');
     },
     async erase() {
-      await at.once('DELETE', '');
+      await at.safely('DELETE', '', undefined, { patience: Infinity }).catch(unlessErased);
       await scopes.destroy(isThis, 'erased');
     },
     eraseEvent: async (seq) => at.once('DELETE', eventAt(seq)),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { invalid } from '../errors.js';
-import { describe, expected } from '../values/check.js';
+import { describe, expected, isRecord } from '../values/check.js';
 
 /** Optional only because a write takes one or the other. */
 const ARGUMENTS = ['messages', 'entries'];
@@ -30,9 +30,27 @@ function placeOf(schema: z.ZodObject, [first, ...rest]: PropertyKey[]): string {
   return `${isOption ? 'options.' : ''}${field}${steps.join('')}`;
 }
 
+/**
+ * As much of `value` as zod needs to find its first fault. Given all of it, zod would describe every bad item of an
+ * array and every byte of a binary that stands where an object should, which can take all the memory there is.
+ */
+function bounded(schema: z.core.$ZodType, value: unknown): unknown {
+  if (schema instanceof z.ZodOptional) return bounded(schema.unwrap(), value);
+  if (schema instanceof z.ZodUnion) return schema.options.reduce((rest, option) => bounded(option, rest), value);
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    const first = value.findIndex((item) => !z.safeParse(schema.element, bounded(schema.element, item)).success);
+    return value.slice(0, first + 1).map((item) => bounded(schema.element, item));
+  }
+  if (!(schema instanceof z.ZodObject) || !isRecord(value)) return value;
+  if (ArrayBuffer.isView(value)) return 'bytes';
+  const copy = { ...value };
+  for (const [name, field] of Object.entries(schema.shape)) if (name in copy) copy[name] = bounded(field, copy[name]);
+  return copy;
+}
+
 /** Returns `value` itself, since zod's copy would drop a key named `__proto__`. */
 export function validate(schema: z.ZodObject, value: unknown): Record<string, unknown> {
-  const [issue] = schema.safeParse(value, { error: wanted, reportInput: true }).error?.issues ?? [];
+  const [issue] = schema.safeParse(bounded(schema, value), { error: wanted, reportInput: true }).error?.issues ?? [];
   if (!issue) return value as Record<string, unknown>;
   if (issue.code === 'unrecognized_keys') {
     throw invalid(placeOf(schema, issue.path), `has no field ${describe(issue.keys[0])}; it takes ${issue.message}`);

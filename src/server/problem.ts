@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { type ErrorCode, TurnkeepError } from '../errors.js';
 import { PROBLEM_TYPE, type ProblemDocument } from '../protocol/problem.js';
+import { isStorageFault } from './log.js';
 
 const STATUS: Record<ErrorCode, number> = {
   INVALID_INPUT: 400,
@@ -34,6 +35,8 @@ const FAULTS: Partial<Record<ErrorCode, string>> = {
   CLOSED: 'The server is shutting down',
 };
 
+const NO_MODEL = 'A model failed or was late, or the server has none';
+
 /** An error that HTTP tells apart more finely than its code does. */
 export class Refusal extends TurnkeepError {
   constructor(
@@ -57,7 +60,7 @@ export function forbidden(message: string): TurnkeepError {
 export function problemOf(error: unknown, untouched = false): ProblemDocument {
   const known = error instanceof TurnkeepError ? error : new TurnkeepError('INTERNAL', '');
   const status = known instanceof Refusal ? known.status : STATUS[known.code];
-  const fault = FAULTS[known.code];
+  const fault = known.code === 'UNAVAILABLE' && !isStorageFault(known) ? NO_MODEL : FAULTS[known.code];
   return {
     title: STATUS_CODES[status] ?? 'Error',
     status,

@@ -98,7 +98,7 @@ export class Streams {
   }
 
   /** Waits for the first text, so that what fails at once is an ordinary error with its own status. */
-  async #respond(reader: Reader, texts: Texts, stop: AbortController, headers: object, beat?: string) {
+  async #respond(reader: Reader, texts: Texts, stop: AbortController, headers: Record<string, string>, beat?: string) {
     const { heartbeat } = this.settings;
     let timer: NodeJS.Timeout | undefined;
     let controller: ReadableStreamDefaultController<Uint8Array>;
@@ -153,8 +153,7 @@ export class Streams {
     this.#recheckSoon();
     if (reader.signal.aborted) end();
     else reader.signal.addEventListener('abort', end);
-    // Without a stated encoding, Hono's Node adapter waits to see whether the body is short.
-    return new Response(body, { headers: { ...headers, ...(reader.hangUp && { 'Transfer-Encoding': 'chunked' }) } });
+    return new Response(body, { headers });
   }
 
   #recheckSoon(): void {

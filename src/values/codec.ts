@@ -91,6 +91,8 @@ export function unsplit(json: unknown, extras: readonly Extra[]): unknown {
       if (typeof holder !== 'object' || !holder || !Object.hasOwn(holder, key))
         throw invalid('extras', 'miss their place');
     }
+    // `split` leaves a null for each. Any other place, such as an array's `length`, is not one of its own.
+    if ((holder as Record<Key, unknown>)[key] !== null) throw invalid('extras', 'miss their place');
     if (!revive) throw invalid('extras', 'hold an unknown type');
     Object.defineProperty(holder, key, { value: revive(data) });
   }

@@ -95,6 +95,21 @@ describe('bad input', () => {
     [400, /If-Match/, 'PATCH', STATE, { headers: { 'If-Match': 'soon' } }],
     [400, /miss their place/, 'PATCH', STATE, extras([['__proto__', 'polluted'], 'number', '1'])],
     [400, /not of its type/, 'PATCH', STATE, extras([['a'], 'URL', 'nowhere'])],
+    [
+      400,
+      /miss their place/,
+      'PATCH',
+      STATE,
+      { body: { json: { a: [] }, extras: [[['a', 'length'], 'number', '4e9']] }, headers: envelope },
+    ],
+    [
+      400,
+      /must be an object, not "bytes"/,
+      'PATCH',
+      STATE,
+      { body: { json: null, extras: [[[], 'Buffer', 'AQID']] }, headers: envelope },
+    ],
+    [400, /^messages\[1\] must be an object, not 7/, 'POST', `${CHAT}/events`, { body: { messages: [hello, 7, 8] } }],
     [400, /each extra/, 'PATCH', STATE, extras(7)],
     [400, /either messages or entries/, 'POST', `${CHAT}/events`, {}],
     [400, /messages\[0\]\.role/, 'POST', `${CHAT}/events`, { body: { messages: [{ role: 'robot' }] } }],
@@ -204,6 +219,18 @@ describe('operations', () => {
     expect(lines[3]).toMatchObject({ message: 'failure', request: failed.headers.get('X-Request-Id') });
     expect(lines[3].error.stack.join()).toContain('dispatch');
     expect(JSON.stringify([lines, failed.body])).not.toMatch(new RegExp(`private|alice|${key.slice(-20)}`));
+  });
+
+  it("keeps a model's words out of the log and the answer", async () => {
+    const lines = [];
+    const logger = { info() {}, error: (fields) => lines.push(fields) };
+    const extractor = ({ events }) => Promise.reject(new Error(events[0].text));
+    const { client, call } = await startService({ store: { extractor }, logger });
+    await (await client.user('alice').session('chat')).append(long.slice(0, 1));
+    const { body } = await call('POST', `${CHAT}/extract`);
+    expect(body).toMatchObject({ status: 503, detail: expect.stringContaining('A model failed') });
+    expect(lines).toMatchObject([{ error: { code: 'UNAVAILABLE' } }]);
+    expect(JSON.stringify([lines, body])).not.toContain('private');
   });
 
   it("reports compactions, degraded contexts, lag and failed jobs, of the key's apps only", async () => {
