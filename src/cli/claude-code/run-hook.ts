@@ -7,10 +7,10 @@ import { messageOf } from '../../errors.js';
 import { safeJson, safeLine } from '../terminal/escape.js';
 import { print, printNote } from '../terminal/output.js';
 import { withKeep } from '../with-keep.js';
-import { hasModel } from './has-model.js';
 import { payloadOf } from './payload.js';
 import { type Project, type ProjectOptions, projectOf } from './project.js';
 import { respond } from './respond.js';
+import { hasUsableModels } from './usable-models.js';
 
 export interface HookOptions extends ProjectOptions {
   timeout?: number;
@@ -68,7 +68,7 @@ export async function runHook(options: HookOptions): Promise<void> {
     if (isEnd && options.timeout === undefined) giveUpAt(AT_END.timeout);
     const mayGoOn = (bytes: number) =>
       isEnd ? bytes <= AT_END.bytes && performance.now() < AT_END.startBy : performance.now() < timeout / 2;
-    const hook = { hasModel: hasModel(warn), mayGoOn, warn, startWorker: () => startWorker(project) };
+    const hook = { hasModel: hasUsableModels(warn), mayGoOn, warn, startWorker: () => startWorker(project) };
     const additionalContext = await withKeep(project, { migrate: true }, (keep) =>
       respond({ ...hook, user: keep.user(project.user) }, payload),
     );

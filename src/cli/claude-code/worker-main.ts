@@ -1,9 +1,8 @@
 // The detached process that a hook starts, with the app and the user as arguments and the database in the environment.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modelFromEnv } from '../models.js';
-import { withKeep } from '../with-keep.js';
+import { hasModel, withKeep } from '../with-keep.js';
 import { LEASE } from './errands.js';
-import { hasModel } from './has-model.js';
+import { hasUsableModels } from './usable-models.js';
 import { runErrands } from './worker.js';
 
 const LIFE = 10 * 60_000;
@@ -14,9 +13,9 @@ const SETTLE = 1000;
 setTimeout(() => process.exit(1), LIFE + LEASE).unref();
 
 const [app, user = ''] = process.argv.slice(2);
-const models = hasModel();
+const models = hasUsableModels();
 const shift = {
-  extracts: models && modelFromEnv() !== undefined,
+  extracts: models && hasModel(),
   settle: () => sleep(SETTLE),
   until: Date.now() + LIFE,
 };

@@ -2,7 +2,7 @@ import { messageOf } from '../../errors.js';
 import { embedderFromEnv, modelFromEnv } from '../models.js';
 
 /** Whether the environment names a model or an embedder. A wrong setting counts as none: transcripts are still stored. */
-export function hasModel(warn?: (problem: string) => void): boolean {
+export function hasUsableModels(warn?: (problem: string) => void): boolean {
   try {
     return [modelFromEnv(), embedderFromEnv()].some(Boolean);
   } catch (error) {
