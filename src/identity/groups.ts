@@ -2,6 +2,7 @@ import { restartFeed, topicOf } from '../changes/record.js';
 import { watchesStarting } from '../changes/starting.js';
 import { endEpochs } from '../context/epochs.js';
 import { all, among, forUpdate, only, type Query, run, sql } from '../db/query.js';
+import { separateProfiles } from '../memory/profile.js';
 import type { Runtime, SessionKey } from '../runtime.js';
 import { aliasCollisions, restoreNames } from './aliases.js';
 import { inGroup, lockGroup, rootOf } from './users.js';
@@ -78,7 +79,7 @@ export function* part(runtime: Runtime, user: number): Query<Affected> {
 
   yield* startAfresh([user, root]);
   // Past contexts can be previewed and the feed replayed, and both were made from what the whole group had.
-  yield* run`update epochs set profile = null where owner ${inGroup(root)} and profile is not null`;
+  yield* separateProfiles(root, leaving);
   yield* run`delete from changes where owner ${inGroup(root)}`;
   yield* run`update users set merged_into = ${user} where id ${among(members)}`;
   yield* run`update users set merged_into = null, joined = null where id = ${user}`;
