@@ -10,7 +10,7 @@ export interface Logger {
 export function isStorageFault(error: unknown): boolean {
   return (
     hasCode(error, 'UNAVAILABLE', 'STORAGE_FULL', 'READ_ONLY') &&
-    /^(PostgreSQL at|The SQLite database) /.test(error.message)
+    /^(PostgreSQL at |The database ")/.test(error.message)
   );
 }
 
