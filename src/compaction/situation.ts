@@ -39,7 +39,7 @@ export function* readSituation(
   const noteTokens = Math.floor(Math.min(MAX_NOTE_TOKENS, room * NOTE_SHARE));
   const notes = {
     profile: yield* profileNotes(runtime, session, noteTokens),
-    tasks: yield* taskNotes(session, noteTokens, runtime.now()),
+    tasks: yield* taskNotes(session, noteTokens),
   };
   const head = scope.at ?? session.head;
   const epoch = session.epoch + 1;
