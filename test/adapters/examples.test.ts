@@ -65,7 +65,8 @@ it.each(['tsconfig.examples.json', 'tsconfig.ai7.json'])(
   'type-checks with %s',
   async (project) => {
     const tsc = ['node_modules/typescript/bin/tsc', '--project', `test/adapters/${project}`];
-    expect((await exec(process.execPath, tsc).catch((failure) => failure)).stdout).toBe('');
+    const { stdout, code = 0 } = await exec(process.execPath, tsc).catch((failure) => failure);
+  expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
   },
   600_000,
 );
