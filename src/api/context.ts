@@ -72,6 +72,23 @@ export interface Epoch {
   summary?: string;
 }
 
+/** A view's sizes, in tokens, at one head. */
+export interface Size {
+  head: number;
+  /** Of all the live messages up to there. */
+  history: number;
+  /** Of the context. Absent where no stored epoch applies, or its tail had outgrown the budget. */
+  context?: number;
+  compactedThrough: number;
+}
+
+export interface SizesOptions extends View {
+  after?: number;
+  through?: number;
+  /** The most points to give. 100 by default, 1,000 at most. Each costs the read of one context. */
+  points?: number;
+}
+
 export interface SessionContext<F extends Format> {
   /** The next request, compacting if it must. */
   context(options?: ContextOptions<F>): Promise<Context<F>>;
@@ -83,4 +100,6 @@ export interface SessionContext<F extends Format> {
   compact(options?: CompactOptions): Promise<void>;
   /** The epochs of a view, newest first. */
   epochs(options?: View & PageOptions): Promise<Page<Epoch>>;
+  /** A series for a chart, oldest first, spread over the heads in (`after`, `through`]. Stores nothing. */
+  sizes(options?: SizesOptions): Promise<Size[]>;
 }

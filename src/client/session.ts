@@ -1,3 +1,5 @@
+import type { Page } from '../api/common.js';
+import type { Size } from '../api/context.js';
 import type { Session, User } from '../api/handles.js';
 import { hasCode } from '../errors.js';
 import type { Format } from '../formats/index.js';
@@ -77,6 +79,7 @@ export function sessionHandle<F extends Format>(
     window: (options) => at.get('/window', options),
     compact: async (options) => at.once('POST', '/compact', fieldsOf(options), waitingFor(options, 30_000)),
     epochs: (options) => at.get('/epochs', options),
+    sizes: async (options) => (await at.get<Page<Size>>('/sizes', options)).items,
 
     skipped: (options) => at.get('/skipped', options),
     extract: async (options) => at.once('POST', '/extract', fieldsOf(options), waitingFor(options, 600_000)),

@@ -17,6 +17,7 @@ import { cursor, DEFAULT_PAGE, pageLimit, pageOf } from '../values/page.js';
 import { compact } from './compact.js';
 import { nextContext } from './next-context.js';
 import { preview } from './preview.js';
+import { sizes } from './sizes.js';
 import { readWindow } from './window.js';
 
 const DEFAULT_TIMEOUT = 30_000;
@@ -39,6 +40,7 @@ const compactOptions = options({
   timeout,
 });
 const epochsOptions = options({ branch: view, cursor: cursor(1), limit: pageLimit });
+const sizesOptions = options({ branch: view, after: integer(), through: integer(), points: pageLimit });
 
 function* listEpochs(ref: SessionRef, given: ReturnType<typeof epochsOptions>): Query<Page<Epoch>> {
   const { branch = TRUNK, cursor: [before = Number.MAX_SAFE_INTEGER] = [], limit = DEFAULT_PAGE } = given;
@@ -81,6 +83,10 @@ export function contextMethods<F extends Format>(ref: SessionRef): SessionContex
     async epochs(given) {
       const checked = epochsOptions(given, 'options');
       return db.read(() => listEpochs(ref, checked));
+    },
+    async sizes(given) {
+      const { branch = TRUNK, after = 0, through = Infinity, points = DEFAULT_PAGE } = sizesOptions(given, 'options');
+      return sizes(ref, { view: branch, after, through, points });
     },
   };
 }

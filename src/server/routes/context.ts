@@ -13,7 +13,7 @@ import {
   view,
   whole,
 } from '../schemas/fields.js';
-import { context, epoch, window } from '../schemas/log.js';
+import { context, epoch, sizes, window } from '../schemas/log.js';
 
 const branch = view.optional();
 
@@ -56,5 +56,12 @@ export const contextRoutes = [
     query: { branch, ...paging },
     output: page(epoch),
     run: ({ session, query }) => session.epochs(query),
+  }),
+  sessionRoute('GET', '/sizes', {
+    id: 'listSizes',
+    summary: "Chart a view's history and context, in tokens",
+    query: { branch, ...optional({ after: whole(), through: whole() }), points: paging.limit },
+    output: sizes,
+    run: async ({ session, query }) => ({ items: await session.sizes(query) }),
   }),
 ];

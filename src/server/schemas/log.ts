@@ -63,3 +63,7 @@ export const epoch = named('Epoch', {
   degraded: flag,
   summary: text.optional(),
 });
+
+export const sizes = z.object({
+  items: z.array(named('Size', { head: count, history: count, context: count.optional(), compactedThrough: count })),
+});
