@@ -91,8 +91,9 @@ export function fold(format: MessageFormat, digest: Digest, events: Loaded[], ca
       line.awaits = undefined;
     }
     if (text.trim()) {
-      const kind = outline.role === 'assistant' ? 'assistant' : 'user';
-      const speaker = outline.role === 'system' ? 'system' : row.author;
+      // A host's notice is not the user's request, and must not take its room.
+      const kind = outline.role === 'user' || outline.role === 'tool' ? 'user' : 'assistant';
+      const speaker = outline.role === 'system' ? 'system' : (row.author ?? (kind === 'assistant' && 'assistant'));
       ledger.mention(wordsOf(text), WEIGHT[kind]);
       lines.push({ seq, kind, text: `${speaker ? `${speaker}: ` : ''}${clip(text, LENGTH[kind])}` });
     }

@@ -19,7 +19,7 @@ export const PROSE_SHARE = 0.55;
 const SHARE = { user: 0.2, error: 0.05, activity: 0.1 };
 const HEADINGS_TOKENS = 24;
 
-const textOf = ({ seq, kind, text }: Line): string => `#${seq} ${kind === 'assistant' ? 'said: ' : ''}${text}`;
+const textOf = ({ seq, text }: Line): string => `#${seq} ${text}`;
 const sizeOf = (line: Line): number => countTokens(textOf(line)) + 1;
 const total = (lines: Line[]): number => lines.reduce((sum, line) => sum + sizeOf(line), 0);
 const section = (title: string, items: string[], separator = '\n'): string =>
@@ -34,7 +34,7 @@ function record(lines: Line[], room: Record<keyof typeof SHARE, number>): string
   const errors = newestLines(ofKind('error'), room.error, sizeOf);
   const left = room.user - total(said) + room.error - total(errors) + room.activity;
   const done = [...errors, ...newestLines(ofKind('call', 'assistant'), left, sizeOf)].sort((a, b) => a.seq - b.seq);
-  return [section('The user said', said.map(textOf)), section('The assistant', done.map(textOf))]
+  return [section('The user said', said.map(textOf)), section('What was done', done.map(textOf))]
     .filter(Boolean)
     .join('\n');
 }
