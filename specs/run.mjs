@@ -12,12 +12,17 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const STEPS = 25;
 const WITNESSED = 1000;
 const SIZES = {
-  usual: { simulated: WITNESSED, candidates: 150, replayed: 30 },
+  usual: { simulated: WITNESSED, candidates: 300, replayed: 30 },
   full: { simulated: 100_000, candidates: 2000, replayed: 300 },
 };
 const TRACES_PER_PROCESS = 5000;
 /** Each faulty variant, and the one invariant that must catch it. */
-const FAULTS = { keepsLastSummary: 'isolation', waitsOnlyIfRunning: 'extractionFirst', ignoresSummary: 'boundedLoad' };
+const FAULTS = {
+  keepsLastSummary: 'isolation',
+  dropsPreviousSummary: 'coverage',
+  waitsOnlyIfRunning: 'extractionFirst',
+  ignoresSummary: 'boundedLoad',
+};
 
 const { values } = parseArgs({
   options: {

@@ -54,7 +54,11 @@ module turnkeep {
 
   pure def draft(s: Session, cut: int, last: Summary): Summary = {
     val base = s.soundSummary(cut)
-    s.summarised(if (FAULT == "keepsLastSummary" and base.through == 0) { ...last, through: 0 } else base, cut)
+    val previous =
+      if (FAULT == "keepsLastSummary" and base.through == 0) { ...last, through: 0 }
+      else if (FAULT == "dropsPreviousSummary") { ...NO_SUMMARY, through: base.through }
+      else base
+    s.summarised(previous, cut)
   }
 
   /// Extraction first, then the summary. The task is left with `NoCall` if neither needs a model.

@@ -10,7 +10,10 @@ module witnesses {
   observation summaryPreparedAhead = someSession(s => not(s.summaries.newest().active))
   observation summaryBuiltOnSummary = someSession(s => s.summaries.select(x => x.final).length() > 2)
   observation standInPastTheCursor = someSession(s => s.activeSummary().through > s.extractedThrough)
-  observation standInBeingRedone = someTask(t => t.isSummarising() and t.cut == sessions.get(t.name).activeSummary().through)
+  observation standInBeingRedone = someTask(t => t.isSummarising() and not(t.isErased()) and {
+    val active = sessions.get(t.name).activeSummary()
+    not(active.final) and active.through == t.cut
+  })
   observation rewoundWhileExtracting = someTask(t => not(t.isSummarising()) and t.isRewound())
   observation rewoundWhileSummarising = someTask(t => t.isSummarising() and t.isRewound())
   observation erasedWhileSummarising = someTask(t => t.isSummarising() and t.isErased())

@@ -1,19 +1,19 @@
 import { beforeAll, expect, inject, test } from 'vitest';
 import { actions } from './actions.js';
-import { mostVariedTraces } from './traces.js';
+import { mostVariedTraces, RESUMING } from './traces.js';
 import { stateInLibrary, stateInModel } from './views.js';
 import { startWorld } from './world.js';
 
 function describeStep({ action, worker, name, count, seq }, number) {
   const argument = { appendMessages: ` count=${count}`, rewind: ` to=${seq - 1}` }[action] ?? '';
-  const place = /^(commit|fail|crash|wait|freeze)/.test(action) ? '' : ` session=${name}`;
+  const place = [...RESUMING, 'wait', 'freeze'].includes(action) ? '' : ` session=${name}`;
   return `${number}. ${action} worker=${worker}${place}${argument}`;
 }
 
 /** Defines a test for each trace: the library takes the same steps on `database`, and agrees after every one. */
 export function replayOn(database) {
   const traces = mostVariedTraces(inject('traces'));
-  let url;
+  let url: string;
   beforeAll(async () => {
     url = await database.create();
   });

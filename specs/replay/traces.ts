@@ -1,5 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+
+/** The actions that take up a worker's task, and so concern that task's session rather than the one that was picked. */
+export const RESUMING = ['commitExtraction', 'commitPrepare', 'failModel', 'crash'];
 
 /** Quint's trace format as plain data: sets become sorted arrays, and maps objects. */
 function fromItf(_key, value) {
@@ -21,30 +25,32 @@ function stepOf(state) {
   return { action: lastPart(action), worker, name, count, seq, sessions, tasks, context };
 }
 
-/** What happens in a trace: each action with what it changed, and with what happened while its worker waited. */
+/** What a step did to its session, in words that other steps may share. */
+function effectOf(action, before, after) {
+  const changed = ['extractedThrough', 'summaries'].filter((field) => !isDeepStrictEqual(before[field], after[field]));
+  return `${action} changing [${changed}]`;
+}
+
+/** Each step's effect with the state that it met, and with each thing that happened while its worker was waiting. */
 function situationsIn(steps) {
   const situations = new Set();
   const meanwhile = {};
-  for (const [index, step] of steps.slice(1).entries()) {
-    const { action, worker, sessions, tasks } = step;
-    const before = steps[index];
-    const task = before.tasks[worker];
-    const resumes = /^(commit|fail|crash)/.test(action);
-    const name = resumes ? task.name : step.name;
-    const differs = (field) => JSON.stringify(sessions[name][field]) !== JSON.stringify(before.sessions[name][field]);
-    const effect = `${action} ${['extractedThrough', 'summaries'].filter(differs)}`;
-    situations.add(`${effect} ${sessions[name].summaries.slice(-2).map(({ final, active }) => [final, active])}`);
-    if (resumes) {
-      for (const other of meanwhile[worker]) situations.add(`${task.job} ${effect} after ${other}`);
-    } else if (action.startsWith('start')) {
-      situations.add(
-        `${effect} ${before.sessions[name].extraction.holder && 'x'} ${before.sessions[name].compaction.holder && 'c'}`,
-      );
-    }
-    for (const [other, waiting] of Object.entries(tasks)) {
+  for (const [index, { action, worker, name: picked, sessions, tasks }] of steps.slice(1).entries()) {
+    const task = steps[index].tasks[worker];
+    const resumes = RESUMING.includes(action);
+    const name = resumes ? task.name : picked;
+    const before = steps[index].sessions[name];
+    const effect = effectOf(action, before, sessions[name]);
+
+    situations.add(`${effect} with ${before.summaries.slice(-2).map(({ final, active }) => [final, active])}`);
+    if (action.startsWith('start'))
+      situations.add(`${effect} beside ${[before.extraction, before.compaction].map(({ holder }) => holder !== '')}`);
+    if (resumes) for (const other of meanwhile[worker]) situations.add(`${task.job}: ${effect} after ${other}`);
+
+    for (const [other, { name: waitingOn }] of Object.entries(tasks)) {
       if (other === worker && (resumes || task.job === '')) meanwhile[other] = [];
-      else if (waiting.name === name || action === 'erase')
-        meanwhile[other]?.push(`${effect} ${waiting.name === name}`);
+      else if (waitingOn === name) meanwhile[other].push(effect);
+      else if (action === 'erase') meanwhile[other]?.push('erasing another session');
     }
   }
   return situations;

@@ -10,12 +10,11 @@ async function mapValues(object, change) {
 }
 
 /** The digest is lossy, so only a final summary shows what it was made from. */
-function summaryInModel(life, { through, final, covers }) {
-  return { compactedThrough: through, degraded: !final, madeFrom: final ? labels(life, covers) : undefined };
-}
+const madeFrom = (life, { final, covers }) => (final ? labels(life, covers) : undefined);
 
 export function contextInModel({ life, summary, loaded }) {
-  return { ...summaryInModel(life, summary), tail: labels(life, loaded) };
+  const { through, final } = summary;
+  return { compactedThrough: through, degraded: !final, madeFrom: madeFrom(life, summary), tail: labels(life, loaded) };
 }
 
 export async function stateInModel({ sessions, tasks }) {
@@ -26,10 +25,11 @@ export async function stateInModel({ sessions, tasks }) {
       head: s.head,
       events: s.live.map((seq) => [seq, labelOf(s.life, seq)]),
       extractedThrough: s.extractedThrough,
-      ...summaryInModel(
-        s.life,
-        s.summaries.findLast(({ active }) => active),
-      ),
+      compactedThrough: s.summaries.findLast(({ active }) => active).through,
+      summaries: s.summaries.slice(1).map((summary) => {
+        const { through, final, active } = summary;
+        return { through, final, active, madeFrom: madeFrom(s.life, summary) };
+      }),
       leases: { extraction: leaseOf(s.extraction), compaction: leaseOf(s.compaction) },
     })),
     memories: Object.values(sessions)
@@ -46,6 +46,17 @@ const jobIn = (jobs, name, kind) => jobs.items.find((job) => job.session === nam
 export const jobOf = async (world, name, kind) => jobIn(await world.observer.jobs(), name, kind);
 export const isHeld = (world, job) => Boolean(job?.running) && job.dueAt > world.now;
 
+/** Only an export shows the summaries that are prepared and not yet in use. */
+async function summariesOf(world, session) {
+  const summaries = [];
+  for await (const { type, through, final = false, activatedAt, text } of session.export()) {
+    if (type !== 'summary') continue;
+    const madeFrom = final ? world.summarizer.sourcesOf(text) : undefined;
+    summaries.push({ through, final, active: activatedAt !== undefined, madeFrom });
+  }
+  return summaries.sort((a, b) => a.through - b.through);
+}
+
 export async function stateInLibrary(world, { sessions }) {
   const { observer } = world;
   const jobs = await observer.jobs();
@@ -54,15 +65,13 @@ export async function stateInLibrary(world, { sessions }) {
     sessions: await mapValues(sessions, async (_, name) => {
       const session = await world.session(observer, name);
       const { status, head, extractedThrough, compactedThrough } = await session.info();
-      const { summary } = await session.window();
       return {
         status,
         head,
         events: (await session.events()).items.map(({ seq, message }) => [seq, labelIn(message.content)]),
         extractedThrough,
         compactedThrough,
-        degraded: summary?.degraded ?? false,
-        madeFrom: summary?.degraded ? undefined : world.summarizer.sourcesOf(summary?.text),
+        summaries: await summariesOf(world, session),
         leases: {
           extraction: leaseOf(jobIn(jobs, name, 'extract')),
           compaction: leaseOf(jobIn(jobs, name, 'compact')),

@@ -21,11 +21,11 @@ async function openWithRuntime(url, options) {
 /** One process of the model: its own `open()`, with models that answer only when the trace says so. */
 export async function startWorker(url, { clock, summarizer, onError }) {
   /** The model call that the worker's task is waiting on. */
-  let waiting;
+  let waiting: { model: string; sources: string[]; answer(): void; fail(): void } | undefined;
   /** Hears that the task has reached its next model call, or its end. */
-  let paused;
+  let paused: { resolve(): void; reject(error: unknown): void };
   /** How the models treat the calls of a caller who is waiting. Without it, calls are held. */
-  let atOnce;
+  let atOnce: 'answer' | 'fail' | undefined;
 
   const gated = (model, sourcesFor, reply) => async (input) => {
     if (atOnce === 'fail') throw outage;
