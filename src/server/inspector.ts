@@ -10,10 +10,10 @@ const FILE = /^(\w[\w.-]*\/)*\w[\w.-]*$/;
 const HEADERS = {
   'Content-Security-Policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+    "require-trusted-types-for 'script'; trusted-types 'none'",
   'Referrer-Policy': 'no-referrer',
   'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cache-Control': 'no-cache',
 };
 
 /** The inspector's static files, if they have been built. They hold no data, and are open to all. */
@@ -23,6 +23,11 @@ export function inspector(basePath: string): MiddlewareHandler {
     const name = c.req.path.slice(basePath.length + 1) || 'index.html';
     const file = FILE.test(name) && (await readFile(new URL(name, FOLDER)).catch(() => undefined));
     if (!file) return next();
-    return c.body(file, 200, { ...HEADERS, 'Content-Type': getMimeType(name) ?? 'application/octet-stream' });
+    return c.body(file, 200, {
+      ...HEADERS,
+      'Content-Type': getMimeType(name) ?? 'application/octet-stream',
+      // An asset's name holds the hash of its content.
+      'Cache-Control': name.startsWith('assets/') ? 'max-age=31536000, immutable' : 'no-cache',
+    });
   };
 }

@@ -1,0 +1,41 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+
+export interface Loaded<T> {
+  /** The last that was loaded. It stays while a newer one is on its way. */
+  value?: T | undefined;
+  error?: Error | undefined;
+  /** Whether `value` answers an earlier question. */
+  isStale: boolean;
+  reload(): void;
+}
+
+export const asError = (cause: unknown): Error => (cause instanceof Error ? cause : new Error(String(cause)));
+
+/**
+ * Loads again whenever `load` or `revision` changes. Only one load is in flight, and of those asked for meanwhile only
+ * the last runs, so neither a dragged slider nor a busy session floods the server.
+ */
+export function useLoad<T>(load: () => Promise<T>, revision = 0): Loaded<T> {
+  const [outcome, setOutcome] = useState<{ load?: typeof load; value?: T; error?: Error }>({});
+  const [attempt, setAttempt] = useState(0);
+  const queue = useRef(Promise.resolve());
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new revision or attempt is a reason to load again.
+  useEffect(() => {
+    let isWanted = true;
+    queue.current = queue.current.then(async () => {
+      if (!isWanted) return;
+      try {
+        setOutcome({ load, value: await load() });
+      } catch (cause) {
+        setOutcome({ load, error: asError(cause) });
+      }
+    });
+    return () => {
+      isWanted = false;
+    };
+  }, [load, revision, attempt]);
+
+  const { value, error } = outcome;
+  return { value, error, isStale: outcome.load !== load, reload: () => setAttempt((count) => count + 1) };
+}

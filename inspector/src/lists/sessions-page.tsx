@@ -1,0 +1,29 @@
+import { useCallback } from 'preact/hooks';
+import type { Keep, PageOptions } from '../../../src/client/index.js';
+import { useTicks } from '../data/use-ticks.js';
+import { Heading } from '../ui/heading.js';
+import { Paged } from '../ui/paged.js';
+import { SearchBox } from '../ui/search-box.js';
+import { Empty } from '../ui/states.js';
+import { SessionTable } from './session-table.js';
+
+export function SessionsPage({ keep, query }: { keep: Keep; query: string | undefined }) {
+  const list = useCallback((page: PageOptions) => keep.sessions({ ...page, query }), [keep, query]);
+  const empty = query ? (
+    <Empty title="No session matches">This searches ids and titles. To search what was said, open a user.</Empty>
+  ) : (
+    <Empty title="No sessions yet">
+      They appear here as your agent writes them. To look at a saved transcript, run <code>turnkeep import FILE</code>.
+    </Empty>
+  );
+  return (
+    <div class="page">
+      <Heading title="Sessions">
+        <SearchBox label="Find by id or title" query={query} />
+      </Heading>
+      <Paged list={list} revision={useTicks(10_000)} empty={empty}>
+        {(sessions) => <SessionTable sessions={sessions} />}
+      </Paged>
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import { useCallback } from 'preact/hooks';
+import type { Keep, MergeStatus, PageOptions } from '../../../src/client/index.js';
+import { useTicks } from '../data/use-ticks.js';
+import { Heading } from '../ui/heading.js';
+import { Paged } from '../ui/paged.js';
+import { Empty } from '../ui/states.js';
+import { chosen, Tabs } from '../ui/tabs.js';
+import { MergeCard } from './merge-card.js';
+
+const TABS: Record<MergeStatus, string> = {
+  review: 'To review',
+  pending: 'Awaiting users',
+  merged: 'Merged',
+  rejected: 'Rejected',
+  undone: 'Undone',
+  expired: 'Expired',
+};
+
+export function MergesPage({ keep, status: given }: { keep: Keep; status: string | undefined }) {
+  const status = chosen(TABS, given, 'review');
+  const list = useCallback((page: PageOptions) => keep.merges.list({ ...page, status }), [keep, status]);
+  const empty =
+    status === 'review' ? (
+      <Empty title="Nothing to review">
+        A merge comes here when both users have confirmed it, but the evidence is weak or conflicts.
+      </Empty>
+    ) : (
+      <Empty title="No such merges" />
+    );
+  return (
+    <div class="page">
+      <Heading title="Merges" />
+      <Tabs param="status" labels={TABS} current={status} />
+      <Paged key={status} list={list} revision={useTicks(10_000)} empty={empty}>
+        {(merges, reload) =>
+          merges.map((merge) => <MergeCard key={merge.id} keep={keep} merge={merge} onChange={reload} />)
+        }
+      </Paged>
+    </div>
+  );
+}

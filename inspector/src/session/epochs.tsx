@@ -1,0 +1,37 @@
+import { useCallback } from 'preact/hooks';
+import type { PageOptions } from '../../../src/client/index.js';
+import { linkWith } from '../app/route.js';
+import { exact } from '../text/numbers.js';
+import { Badge } from '../ui/labels.js';
+import { Paged } from '../ui/paged.js';
+import { Empty } from '../ui/states.js';
+import { Summary } from './summary.js';
+import type { AnySession, Branch } from './view.js';
+
+export function Epochs({ session, view, revision }: { session: AnySession; view: Branch; revision: number }) {
+  const list = useCallback((page: PageOptions) => session.epochs({ ...page, branch: view }), [session, view]);
+  const empty = (
+    <Empty title="No context has been taken in this view">
+      So nothing has been summarised. <code>turnkeep replay FILE --db …</code> stores a transcript with its contexts.
+    </Empty>
+  );
+  return (
+    <Paged list={list} revision={revision} empty={empty}>
+      {(epochs) =>
+        epochs.map(({ epoch, beganAt, tokens, degraded, summary, compactedThrough }) => (
+          <div key={epoch} class="epoch">
+            <div class="row">
+              <strong>Epoch {epoch}</strong>
+              <span class="muted">
+                began at <a href={linkWith({ at: beganAt, event: undefined, tab: undefined })}>#{beganAt}</a> with{' '}
+                {exact(tokens)} tokens{summary === undefined && ' and no summary'}
+              </span>
+              {degraded && <Badge tone="warn">provisional</Badge>}
+            </div>
+            {summary !== undefined && <Summary text={summary} through={compactedThrough} lines={6} />}
+          </div>
+        ))
+      }
+    </Paged>
+  );
+}

@@ -1,0 +1,107 @@
+import { useCallback, useMemo } from 'preact/hooks';
+import type { Keep, SessionInfo, User } from '../../../src/client/index.js';
+import { hasCode } from '../../../src/errors.js';
+import { adjust, linkTo, type Route } from '../app/route.js';
+import { useFeed } from '../data/use-feed.js';
+import { useLoad } from '../data/use-load.js';
+import { Status } from '../lists/session-table.js';
+import { compact, counted, exact } from '../text/numbers.js';
+import { Ask } from '../ui/actions.js';
+import { Export } from '../ui/export.js';
+import { Heading } from '../ui/heading.js';
+import { Live, UserLink } from '../ui/labels.js';
+import { Await, Empty, Failure, Loading } from '../ui/states.js';
+import { ExpiryNotice } from '../user/expiry-notice.js';
+import { Explorer } from './explorer.js';
+import { type AnySession, labelOfView, nameOfView, usualView, viewNamed } from './view.js';
+
+interface Opened {
+  user: User;
+  session: AnySession;
+  usual: string;
+}
+
+function Unavailable({ user, error, onRetry }: { user: string; error: Error; onRetry(): void }) {
+  return (
+    <div class="page">
+      {hasCode(error, 'NOT_FOUND') ? (
+        <Empty title="There is no such session">
+          It may have been erased, or renamed by a merge. See the sessions of <UserLink id={user} />.
+        </Empty>
+      ) : (
+        <Failure error={error} onRetry={onRetry} />
+      )}
+    </div>
+  );
+}
+
+function Facts({ info }: { info: SessionInfo }) {
+  return (
+    <>
+      <Status info={info} />
+      <span class="muted">
+        {info.format} · {counted(info.head, 'event')} · {compact(info.tokens)} tokens · budget {exact(info.budget)}
+      </span>
+    </>
+  );
+}
+
+/** The branches on offer are the current one and its ancestors. The timeline links to the others. */
+function ViewChoice({ name }: { name: string }) {
+  const view = viewNamed(name);
+  const lineage = view === 'all' ? [] : view.map((_, index) => view.slice(0, index + 1));
+  return (
+    <select
+      aria-label="View"
+      value={nameOfView(view)}
+      onChange={(event) => adjust({ view: event.currentTarget.value })}
+    >
+      {[[], 'all' as const, ...lineage].map((branch) => (
+        <option key={nameOfView(branch)} value={nameOfView(branch)}>
+          {labelOfView(branch)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function OpenSession({ user, session, usual, params }: Opened & { params: Route['params'] }) {
+  const feed = useFeed(user, session.id);
+  const { value: info, error, reload } = useLoad(session.info, feed.revision);
+  const name = params.view ?? usual;
+  const view = useMemo(() => viewNamed(name), [name]);
+  if (error) return <Unavailable user={user.id} error={error} onRetry={reload} />;
+  if (!info) return <Loading />;
+  const erase = () => session.erase().then(() => location.assign(linkTo('user', { user: user.id })));
+  return (
+    <div class="page session">
+      <Heading title={info.title || info.id} before={<UserLink id={user.id} />} after={<Facts info={info} />}>
+        <Live isLive={feed.isLive} />
+        <ViewChoice name={name} />
+        <Export of={session} />
+        <Ask isDangerous label="Erase" title={`Erase the session ${session.id}?`} run={erase}>
+          Its events are erased, with the summaries and memories that were made from them. This cannot be undone.
+        </Ask>
+      </Heading>
+      <ExpiryNotice user={user} info={info} feed={feed} />
+      {info.head === 0 ? (
+        <Empty title="Nothing has been written yet">Events appear here as they arrive.</Empty>
+      ) : (
+        <Explorer key={name} session={session} info={info} view={view} revision={feed.revision} params={params} />
+      )}
+    </div>
+  );
+}
+
+export function SessionPage(props: { keep: Keep; userId: string; id: string; params: Route['params'] }) {
+  const { keep, userId, id, params } = props;
+  const loaded = useLoad(
+    useCallback(async (): Promise<Opened> => {
+      const user = keep.user(userId);
+      const session = await user.session<AnySession['format']>(id, { create: false });
+      return { user, session, usual: await usualView(session) };
+    }, [keep, userId, id]),
+  );
+  if (loaded.error) return <Unavailable user={userId} error={loaded.error} onRetry={loaded.reload} />;
+  return <Await loaded={loaded}>{(opened) => <OpenSession {...opened} params={params} />}</Await>;
+}

@@ -1,0 +1,94 @@
+import { useCallback, useState } from 'preact/hooks';
+import type { Memory, PageOptions, User } from '../../../src/client/index.js';
+import { Ask } from '../ui/actions.js';
+import { Badge, SessionLink, Time } from '../ui/labels.js';
+import { LongText } from '../ui/long-text.js';
+import { Paged } from '../ui/paged.js';
+import { Empty } from '../ui/states.js';
+
+interface Props {
+  user: User;
+  memory: Memory;
+}
+
+function Statement({ user, memory: { text, key, sources, at, current } }: Props) {
+  return (
+    <div class="grow">
+      <LongText text={text} />
+      <div class="row muted">
+        {!current && <Badge>replaced</Badge>}
+        {key !== undefined && <code>{key}</code>}
+        <Time at={at} />
+        <span>· {sources.length > 0 ? 'from' : 'given directly'}</span>
+        {sources.map(({ session, seq }) => (
+          <SessionLink key={`${seq} ${session}`} user={user.id} id={session} seq={seq} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function History({ user, memory: { id } }: Props) {
+  const list = useCallback(
+    async (options: PageOptions) => {
+      const page = await user.memoryHistory(id, options);
+      return { ...page, items: page.items.filter((memory) => memory.id !== id) };
+    },
+    [user, id],
+  );
+  return (
+    <div class="history">
+      <Paged list={list} empty={<span class="muted">It has replaced no other memory.</span>}>
+        {(earlier) => earlier.map((memory) => <Statement key={memory.id} user={user} memory={memory} />)}
+      </Paged>
+    </div>
+  );
+}
+
+function Item({ user, memory, onChange }: Props & { onChange(): void }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <li>
+      <div class="row top">
+        <Statement user={user} memory={memory} />
+        <div class="row">
+          <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+            History
+          </button>
+          <Ask
+            label="Correct"
+            title="Correct this memory"
+            field={{ label: 'Memory', initial: memory.text, accepts: (text) => text.trim() !== '' }}
+            run={(text) => user.correct(memory.id, text).then(onChange)}
+          >
+            The present text stays in the memory's history.
+          </Ask>
+          <Ask isDangerous label="Forget" title="Forget this memory?" run={() => user.forget(memory.id).then(onChange)}>
+            <q>{memory.text}</q> is deleted with its history, and taken out of every context. The events that stated it
+            stay.
+          </Ask>
+        </div>
+      </div>
+      {isOpen && <History user={user} memory={memory} />}
+    </li>
+  );
+}
+
+export function Memories({ user, revision }: { user: User; revision: number }) {
+  const empty = (
+    <Empty title="No memories">
+      They come from <code>remember()</code>, and from extraction if the app has a model.
+    </Empty>
+  );
+  return (
+    <Paged list={user.memories} revision={revision} empty={empty}>
+      {(memories, reload) => (
+        <ul class="card list" aria-label="Memories">
+          {memories.map((memory) => (
+            <Item key={memory.id} user={user} memory={memory} onChange={reload} />
+          ))}
+        </ul>
+      )}
+    </Paged>
+  );
+}
