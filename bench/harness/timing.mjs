@@ -1,0 +1,34 @@
+import { percentile } from '../servers.mjs';
+
+/** Times `work` again and again for about `ms`, and at least once. `before` and `after` are not timed. */
+export async function sample(ms, work, { before, after } = {}) {
+  const times = [];
+  const end = performance.now() + ms;
+  do {
+    const input = before?.();
+    const start = performance.now();
+    const result = await work(input);
+    times.push(performance.now() - start);
+    after?.(result);
+  } while (performance.now() < end);
+  return times;
+}
+
+/** A p99 of fewer than 100 samples would only be their maximum. */
+export function summarise(times) {
+  return { median: percentile(times, 50), p99: times.length >= 100 ? percentile(times, 99) : undefined };
+}
+
+/**
+ * Gives every series a slice of each round, in an order that changes, so that a change in the machine's speed falls on
+ * all alike. `take(ms)` returns a series' samples; a longer first slice warms it up and is dropped.
+ */
+export async function interleave(series, { rounds, slice, warmUp }) {
+  for (const { take } of series) await take(warmUp);
+  const samples = new Map(series.map((one) => [one, []]));
+  for (let round = 0; round < rounds; round++) {
+    const order = series.map((one) => [Math.random(), one]).sort(([a], [b]) => a - b);
+    for (const [, one] of order) samples.get(one).push(...(await one.take(slice)));
+  }
+  return series.map((one) => ({ ...one, ...summarise(samples.get(one)) }));
+}
