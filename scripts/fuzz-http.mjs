@@ -1,5 +1,5 @@
 // Runs Schemathesis against a server of its own on loopback, and fails on a 5xx or an answer that departs from the
-// OpenAPI document. After a build and `pip install schemathesis`: node scripts/fuzz-http.mjs [--examples 25]
+// OpenAPI document. After a build and `pip install schemathesis`: node scripts/fuzz-http.mjs [--only OPERATION]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -12,7 +12,7 @@ const { values } = parseArgs({
   options: {
     postgres: { type: 'string' },
     examples: { type: 'string', default: '25' },
-    phases: { type: 'string', default: 'coverage,fuzzing' },
+    only: { type: 'string' },
     schemathesis: { type: 'string', default: 'schemathesis' },
   },
 });
@@ -46,11 +46,24 @@ include-operation-id = "watch"
 enabled = false
 `;
 
+const HOOKS = `
+import json, schemathesis
+
+@schemathesis.serializer("application/x-ndjson")
+def lines(context, value):
+    if isinstance(value, bytes):
+        return value
+    return "\\n".join(json.dumps(item, default=repr) for item in (value if isinstance(value, list) else [value])).encode()
+`;
+
 await withServers({ postgres: values.postgres }, async ({ key, folder, urls: [url] }) => {
   const chat = await connect(url, { key }).user('alice').session('chat');
   await chat.append([{ role: 'user', content: 'Hello' }]);
   writeFileSync(join(folder, 'schemathesis.toml'), CONFIG);
-  const options = ['--checks', CHECKS, '--max-examples', values.examples, '--phases', values.phases];
+  writeFileSync(join(folder, 'serializers.py'), HOOKS);
+  const env = { ...process.env, SCHEMATHESIS_HOOKS: 'serializers', PYTHONPATH: folder };
+  const options = ['--checks', CHECKS, '--max-examples', values.examples, '--phases', 'coverage,fuzzing'];
+  if (values.only) options.push('--include-operation-id', values.only);
   const args = ['run', `${url}/openapi.json`, '--url', url, '--header', `Authorization: Bearer ${key}`, ...options];
-  [process.exitCode] = await once(spawn(values.schemathesis, args, { cwd: folder, stdio: 'inherit' }), 'exit');
+  [process.exitCode] = await once(spawn(values.schemathesis, args, { cwd: folder, env, stdio: 'inherit' }), 'exit');
 });

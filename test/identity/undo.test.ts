@@ -7,7 +7,7 @@ const shown = async (context) => JSON.stringify((await context).messages);
 const firstLine = async (user, id) =>
   (await (await user.session(id, { create: false })).events()).items[0].message.content;
 
-describe.each(stores)('merging and parting users on $name', ({ open }) => {
+describe.each(stores)('merging and parting users on $name', ({ name: store, open }) => {
   it('shows one user, in which the survivor wins, and then two again', async () => {
     const keep = await open();
     const [ann, bob] = [keep.user('ann'), keep.user('bob')];
@@ -148,7 +148,13 @@ describe.each(stores)('merging and parting users on $name', ({ open }) => {
     const keep = await open();
     const users = await people(keep, 'ann', 'bob');
     const { id } = await agreed(keep, 'bob', 'ann');
-    const writes = (names) => [...names].flatMap((name) => users.map((user) => say(user, name, 'hello')));
+    // Over HTTP, an undo between the opening and the write refuses a handle on the other user's session.
+    const write = (user, name) =>
+      say(user, name, 'hello').catch((error) => {
+        if (store !== 'http' || error.code !== 'NOT_FOUND') throw error;
+        return say(user, name, 'hello');
+      });
+    const writes = (names) => [...names].flatMap((name) => users.map((user) => write(user, name)));
     const heads = async (user) => (await user.sessions()).items.reduce((sum, { head }) => sum + head, 0);
 
     await Promise.all([...writes('ab'), keep.merges.approve(id), ...writes('cdef')]);

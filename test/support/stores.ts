@@ -1,11 +1,14 @@
-import { databases } from './databases.js';
+import { databases, sqlite } from './databases.js';
 import { openKeep } from './keep.js';
 
 /**
  * Every implementation of `Keep`, for tests that need only the public handles: `describe.each(stores)`.
  * A test that reopens its database, or looks inside it, uses `databases`.
  */
-export const stores = databases.map(({ name, create }) => ({
-  name,
-  open: async (options = {}) => openKeep(await create(), options),
-}));
+export const stores = [
+  ...databases.map(({ name, create }) => ({ name, open: async (options = {}) => openKeep(await create(), options) })),
+  {
+    name: 'http',
+    open: async (options = {}) => (await import('./service.js')).openOverHttp(await sqlite.create(), options),
+  },
+];
