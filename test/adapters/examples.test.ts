@@ -66,7 +66,7 @@ it.each(['tsconfig.examples.json', 'tsconfig.ai7.json'])(
   async (project) => {
     const tsc = ['node_modules/typescript/bin/tsc', '--project', `test/adapters/${project}`];
     const { stdout, code = 0 } = await exec(process.execPath, tsc).catch((failure) => failure);
-  expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
+    expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
   },
   600_000,
 );
