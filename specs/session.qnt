@@ -51,7 +51,7 @@ module session {
   /// Plan: keep the last message, and cover the rest.
   pure def plannedCut(s: Session): int = s.upTo(s.live.highest() - 1).highest()
 
-  /// The cut that the background owes, or 0: the final form of a stand-in, or else the next summary if it is nearly due.
+  /// The cut that the background owes, or 0: a stand-in's, or else the next summary's if that is nearly due.
   pure def owedCut(s: Session): int = {
     val active = s.activeSummary()
     val isNearlyFull = s.tailAfter(s.summaries.newest()).size() >= BUDGET
@@ -107,6 +107,8 @@ module session {
     { ...s, summaries: earlier.append({ ...summary, active: active }).concat(s.summaries.select(x => x.through > cut)) }
   }
 
-  pure def activated(s: Session, summary: Summary): Session =
-    { ...s, summaries: s.summaries.foldl([], (list, x) => list.append(if (x == summary) { ...x, active: true } else x)) }
+  pure def activated(s: Session, summary: Summary): Session = {
+    ...s,
+    summaries: s.summaries.foldl([], (list, x) => list.append(if (x == summary) { ...x, active: true } else x)),
+  }
 }
