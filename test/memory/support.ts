@@ -1,3 +1,7 @@
+import { connect } from '../../src/db/connect.js';
+import { all, raw } from '../../src/db/query.js';
+import { tables } from '../../src/db/schema/index.js';
+
 export const user = (content) => ({ role: 'user', content });
 export const assistant = (content) => ({ role: 'assistant', content });
 
@@ -26,4 +30,15 @@ export async function textsOf(person) {
 
 export async function historyOf(person, memory) {
   return (await person.memoryHistory(memory.id)).items.map(({ text }) => text);
+}
+
+/** The names of the tables in which any row holds `marker`. */
+export async function tablesHolding(url, marker) {
+  const db = await connect(url, { migrate: false });
+  const found = [];
+  for (const { name } of tables) {
+    if (JSON.stringify(await db.read(() => all`select * from ${raw(name)}`)).includes(marker)) found.push(name);
+  }
+  await db.close();
+  return found.sort();
 }
