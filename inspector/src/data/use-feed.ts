@@ -4,6 +4,8 @@ import type { Change, User } from '../../../src/client/index.js';
 /** Changes that come within this time of one another cause one read. */
 const GATHER = 250;
 const RETRY = 5000;
+/** A watch reconnects in silence, so whether the server is there has to be asked. */
+const PROBE = 10_000;
 
 export interface Feed {
   /** Rises whenever what is on screen should be read again. */
@@ -62,11 +64,23 @@ export function useFeed(user: User, session?: string): Feed {
       }
     }
 
+    const setLive = (isLive: boolean) =>
+      setFeed((last) => (last.isLive === isLive ? last : { ...last, isLive, revision: last.revision + 1 }));
+    const probing = setInterval(
+      () =>
+        user.position().then(
+          () => setLive(true),
+          () => setLive(false),
+        ),
+      PROBE,
+    );
+
     void follow();
     return () => {
       leaving.abort();
       clearTimeout(gathering);
       clearTimeout(retrying);
+      clearInterval(probing);
     };
   }, [user, session, isVisible]);
 

@@ -9,6 +9,12 @@ export interface Loaded<T> {
   reload(): void;
 }
 
+/** A refresh first rests this many times as long as the last load took, up to a limit. */
+const REST = 2;
+const MAX_PAUSE = 3000;
+
+const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, Math.min(ms, MAX_PAUSE)));
+
 export const asError = (cause: unknown): Error => (cause instanceof Error ? cause : new Error(String(cause)));
 
 /**
@@ -19,17 +25,20 @@ export function useLoad<T>(load: () => Promise<T>, revision = 0): Loaded<T> {
   const [outcome, setOutcome] = useState<{ load?: typeof load; value?: T; error?: Error }>({});
   const [attempt, setAttempt] = useState(0);
   const queue = useRef(Promise.resolve());
+  const last = useRef({ revision, took: 0 });
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new revision or attempt is a reason to load again.
   useEffect(() => {
     let isWanted = true;
     queue.current = queue.current.then(async () => {
+      if (isWanted && revision !== last.current.revision) await pause(REST * last.current.took);
       if (!isWanted) return;
+      const began = performance.now();
       try {
         setOutcome({ load, value: await load() });
       } catch (cause) {
         setOutcome({ load, error: asError(cause) });
       }
+      last.current = { revision, took: performance.now() - began };
     });
     return () => {
       isWanted = false;

@@ -1,5 +1,5 @@
 import { useCallback, useRef } from 'preact/hooks';
-import type { SessionInfo, Size } from '../../../src/client/index.js';
+import type { SessionInfo } from '../../../src/client/index.js';
 import { adjust, type Route, wholeNumber } from '../app/route.js';
 import { useShortcuts } from '../app/shortcuts.js';
 import { useLoad } from '../data/use-load.js';
@@ -51,13 +51,13 @@ export function Explorer({ session, info, view, revision, params }: Props) {
   const { after, through } = useSpan(head, point, within(params.zoom, NARROWEST));
   const sizes = useLoad(
     useCallback(async () => {
-      const series: Size[] = await session.sizes({ branch: view, after, through, points: POINTS });
+      const series = await session.sizes({ branch: view, after, through, points: POINTS });
       return { series, span: { after, through } };
     }, [session, view, after, through]),
     revision,
   );
   const moment = useMoment(session, info, { view, at, revision });
-  const context = moment.value?.context;
+  const { context, isImagined = false } = moment.value ?? {};
   const tab = chosen(TABS, params.tab, 'context');
 
   const pick = (seq: number | undefined) => adjust({ at: seq && Math.min(head, seq), event: undefined });
@@ -106,7 +106,14 @@ export function Explorer({ session, info, view, revision, params }: Props) {
           {({ series, span }) => (
             <>
               <Chart series={series} span={span} budget={info.budget} point={point} context={context} onPick={pick} />
-              <Lanes session={session} info={info} span={span} context={context} revision={revision} />
+              <Lanes
+                session={session}
+                info={info}
+                span={span}
+                context={context}
+                isImagined={isImagined}
+                revision={revision}
+              />
             </>
           )}
         </Await>
@@ -119,6 +126,7 @@ export function Explorer({ session, info, view, revision, params }: Props) {
           at={at}
           event={event}
           context={context}
+          isImagined={isImagined}
           revision={revision}
         />
         <section class="card pane" aria-label="Details">

@@ -47,18 +47,24 @@ interface Props {
   info: SessionInfo;
   span: Span;
   context: Context<Format> | undefined;
+  isImagined: boolean;
   revision: number;
 }
 
 /** Under the chart and to its scale: what the picked context holds, and how far extraction has come by now. */
-export function Lanes({ session, info: { head, extractedThrough }, span, context, revision }: Props) {
+export function Lanes({ session, info: { head, extractedThrough }, span, context, isImagined, revision }: Props) {
   const skipped = useLoad(
     useCallback(() => session.skipped({ limit: 1000 }), [session]),
-    revision,
+    revision + extractedThrough,
   );
   const shown: Part[] = context
     ? [
-        { first: 1, last: context.compactedThrough, kind: 'summarised', label: 'Summarised' },
+        {
+          first: 1,
+          last: context.compactedThrough,
+          kind: 'summarised',
+          label: isImagined ? 'Would be summarised' : 'Summarised',
+        },
         { first: context.compactedThrough + 1, last: context.head, kind: 'tail', label: 'Tail' },
       ]
     : [];

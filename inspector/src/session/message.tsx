@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { jsonOf } from '../text/json.js';
+import { argumentsOf, jsonOf } from '../text/json.js';
 import { Badge } from '../ui/labels.js';
 import { LongText } from '../ui/long-text.js';
 import type { Answer, Item, Row } from './rows.js';
@@ -50,7 +50,7 @@ export function Message<T extends Item>({ row, numberOf, children }: Props<T>) {
         <div key={index} class="exchange">
           <div class="call">
             <strong>{name}</strong>
-            <LongText isCode lines={2} text={input} />
+            <LongText isCode lines={2} text={argumentsOf(input)} />
           </div>
           <div>
             {answers.map((answer, place) => (

@@ -4,6 +4,7 @@ import { hasCode } from '../../../src/errors.js';
 import { adjust, linkTo, type Route } from '../app/route.js';
 import { useFeed } from '../data/use-feed.js';
 import { useLoad } from '../data/use-load.js';
+import { useTicks } from '../data/use-ticks.js';
 import { Status } from '../lists/session-table.js';
 import { compact, counted, exact } from '../text/numbers.js';
 import { Ask } from '../ui/actions.js';
@@ -67,7 +68,8 @@ function ViewChoice({ name }: { name: string }) {
 
 function OpenSession({ user, session, usual, params }: Opened & { params: Route['params'] }) {
   const feed = useFeed(user, session.id);
-  const { value: info, error, reload } = useLoad(session.info, feed.revision);
+  // The feed does not tell of the extraction cursor.
+  const { value: info, error, reload } = useLoad(session.info, feed.revision + useTicks(10_000));
   const name = params.view ?? usual;
   const view = useMemo(() => viewNamed(name), [name]);
   if (error) return <Unavailable user={user.id} error={error} onRetry={reload} />;

@@ -19,6 +19,7 @@ interface Props {
   at: number | undefined;
   event: number | undefined;
   context: Context<Format> | undefined;
+  isImagined: boolean;
   revision: number;
 }
 
@@ -29,10 +30,14 @@ interface Marker {
   text: string;
 }
 
-function markersOf({ info, at, context }: Props): Marker[] {
+function markersOf({ info, at, context, isImagined }: Props): Marker[] {
   const cut = context?.compactedThrough ?? 0;
   return [
-    { seq: cut, kind: 'summarised', text: `↑ ${range(1, cut)} summarised · ↓ the tail, verbatim` },
+    {
+      seq: cut,
+      kind: 'summarised',
+      text: `↑ ${range(1, cut)} ${isImagined ? 'would be ' : ''}summarised · ↓ the tail, verbatim`,
+    },
     { seq: info.extractedThrough, kind: 'extracted', text: `Extraction cursor at #${info.extractedThrough}` },
     { seq: at ?? 0, kind: 'tail', text: `The context at #${at} ends here` },
   ].filter(({ seq }) => seq > 0);
@@ -82,7 +87,7 @@ export function Timeline(props: Props) {
 
   const numberOf = ({ seq }: Event<unknown>): ComponentChildren => (
     <a
-      class="seq"
+      class={seq > (at ?? seq) ? 'seq later' : 'seq'}
       href={linkWith({ at: seq, event: undefined })}
       title="See the context at this point"
       aria-current={seq === target}

@@ -7,7 +7,7 @@ import type { AnySession, Branch } from './view.js';
 const LONG_BACKLOG = 5000;
 
 export type Moment =
-  | { backlog: number; context?: undefined }
+  | { backlog: number; context?: undefined; isImagined?: undefined }
   | {
       context: Context<Format>;
       /** Whether no stored epoch applies, so that this is what a model would be sent, and not what one was. */

@@ -75,7 +75,6 @@ export function useScrolling(slice: Slice | undefined, target: number | undefine
     }
   }
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new target is a reason to move.
   useLayoutEffect(() => show(target), [target]);
   useLayoutEffect(restore);
   return { ref, onScroll, show, extend };

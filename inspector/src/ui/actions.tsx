@@ -40,9 +40,10 @@ function Asking({ label, title, isDangerous, field, run, children, onClose }: Qu
       <form onSubmit={submit}>
         <p>{children}</p>
         {field && (
-          <label>
+          <label for="answer">
             {field.label}
             <Input
+              id="answer"
               value={text}
               onInput={(event: { currentTarget: { value: string } }) => setText(event.currentTarget.value)}
             />

@@ -20,7 +20,7 @@ export function LongText({ text, lines = 8, isCode, decorate }: Props) {
     .slice(0, most * 90)
     .split('\n', most)
     .join('\n');
-  const shown = text.length - start.length < 40 ? text : start;
+  const shown = text.length - start.length < 40 ? text : start.trimEnd();
   const rest = text.length - shown.length;
   return (
     <div class={isCode ? 'text code' : 'text'}>
