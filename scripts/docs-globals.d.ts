@@ -1,0 +1,6 @@
+// What a code block in the docs may use without setting it up.
+declare const keep: import('turnkeep').Keep;
+declare const user: import('turnkeep').User;
+declare const chat: import('turnkeep').Session;
+declare const session: import('turnkeep').Session;
+declare const open: typeof import('turnkeep').open;
