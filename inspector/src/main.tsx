@@ -5,6 +5,7 @@ import { applyTheme } from './app/theme.js';
 import './styles/base.css';
 import './styles/parts.css';
 import './styles/session.css';
+import './styles/chart.css';
 
 adoptKeys();
 applyTheme();

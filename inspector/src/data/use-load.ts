@@ -9,11 +9,11 @@ export interface Loaded<T> {
   reload(): void;
 }
 
-/** A refresh first rests this many times as long as the last load took, up to a limit. */
+/** A refresh follows a load only after this many times as long as that took, up to a limit. */
 const REST = 2;
-const MAX_PAUSE = 3000;
+const MAX_REST = 2000;
 
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, Math.min(ms, MAX_PAUSE)));
+const until = (time: number) => new Promise((resolve) => setTimeout(resolve, time - performance.now()));
 
 export const asError = (cause: unknown): Error => (cause instanceof Error ? cause : new Error(String(cause)));
 
@@ -25,12 +25,12 @@ export function useLoad<T>(load: () => Promise<T>, revision = 0): Loaded<T> {
   const [outcome, setOutcome] = useState<{ load?: typeof load; value?: T; error?: Error }>({});
   const [attempt, setAttempt] = useState(0);
   const queue = useRef(Promise.resolve());
-  const last = useRef({ revision, took: 0 });
+  const last = useRef({ revision, restedAt: 0 });
 
   useEffect(() => {
     let isWanted = true;
     queue.current = queue.current.then(async () => {
-      if (isWanted && revision !== last.current.revision) await pause(REST * last.current.took);
+      if (isWanted && revision !== last.current.revision) await until(last.current.restedAt);
       if (!isWanted) return;
       const began = performance.now();
       try {
@@ -38,7 +38,8 @@ export function useLoad<T>(load: () => Promise<T>, revision = 0): Loaded<T> {
       } catch (cause) {
         setOutcome({ load, error: asError(cause) });
       }
-      last.current = { revision, took: performance.now() - began };
+      const ended = performance.now();
+      last.current = { revision, restedAt: ended + Math.min(MAX_REST, REST * (ended - began)) };
     });
     return () => {
       isWanted = false;

@@ -13,6 +13,7 @@ import { Epochs } from './epochs.js';
 import { Lanes } from './lanes.js';
 import { compactionsIn, type Span } from './plot.js';
 import { Timeline } from './timeline.js';
+import { useJumps } from './use-jumps.js';
 import { useMoment } from './use-moment.js';
 import type { AnySession, Branch } from './view.js';
 
@@ -60,14 +61,15 @@ export function Explorer({ session, info, view, revision, params }: Props) {
   const { context, isImagined = false } = moment.value ?? {};
   const tab = chosen(TABS, params.tab, 'context');
 
-  const pick = (seq: number | undefined) => adjust({ at: seq && Math.min(head, seq), event: undefined });
+  const [jumps, jump] = useJumps();
+  const pick = (seq: number | undefined) => jump({ at: seq && Math.min(head, seq), event: undefined });
   const compactions = compactionsIn(sizes.value?.series ?? []).map((size) => size.head);
   useShortcuts({
     j: () => pick(point + 1),
     k: () => pick(Math.max(1, point - 1)),
     ']': () => pick(compactions.find((seq) => seq > point) ?? point),
     '[': () => pick(compactions.findLast((seq) => seq < point) ?? point),
-    g: () => adjust({ event: 1 }),
+    g: () => jump({ event: 1 }),
     l: () => pick(undefined),
   });
   const width = through - after;
@@ -97,7 +99,7 @@ export function Explorer({ session, info, view, revision, params }: Props) {
             >
               +
             </button>
-            <button type="button" disabled={at === undefined && event === undefined} onClick={() => pick(undefined)}>
+            <button type="button" onClick={() => pick(undefined)}>
               Latest
             </button>
           </div>
@@ -125,6 +127,8 @@ export function Explorer({ session, info, view, revision, params }: Props) {
           view={view}
           at={at}
           event={event}
+          jumps={jumps}
+          onGo={(seq) => jump({ event: seq })}
           context={context}
           isImagined={isImagined}
           revision={revision}

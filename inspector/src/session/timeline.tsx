@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Context, Event, Format, SessionInfo } from '../../../src/client/index.js';
-import { adjust, linkWith, wholeNumber } from '../app/route.js';
+import { linkWith, wholeNumber } from '../app/route.js';
 import { range } from '../text/numbers.js';
 import { Badge, Time } from '../ui/labels.js';
 import { Await, Empty } from '../ui/states.js';
@@ -18,6 +18,8 @@ interface Props {
   /** The picked point, and the event to bring into view. */
   at: number | undefined;
   event: number | undefined;
+  jumps: number;
+  onGo(seq: number): void;
   context: Context<Format> | undefined;
   isImagined: boolean;
   revision: number;
@@ -77,11 +79,11 @@ function GoTo({ onGo }: { onGo(seq: number): void }) {
 }
 
 export function Timeline(props: Props) {
-  const { session, view, at, event, revision } = props;
+  const { session, view, at, event, jumps, onGo, revision } = props;
   const target = event ?? at;
   const loaded = useSlice(session, target, revision);
   const slice = loaded.value;
-  const { ref, onScroll, show, extend } = useScrolling(slice, target, loaded.moveTo);
+  const { ref, onScroll, extend } = useScrolling(slice, { target, jumps }, loaded.moveTo);
   const rows = useMemo(() => rowsOf(session.format, slice?.events ?? []), [session.format, slice]);
   const markers = markersOf(props);
 
@@ -100,10 +102,6 @@ export function Timeline(props: Props) {
       {label}
     </button>
   );
-  function goTo(seq: number): void {
-    adjust({ event: seq });
-    show(seq);
-  }
 
   return (
     <section class="card pane timeline" aria-label="Timeline">
@@ -113,7 +111,7 @@ export function Timeline(props: Props) {
           <li class="summarised">Summarised</li>
           <li class="tail">Tail</li>
         </ul>
-        <GoTo onGo={goTo} />
+        <GoTo onGo={onGo} />
       </header>
       <div class="scroller" ref={ref} onScroll={onScroll}>
         <Await loaded={loaded}>

@@ -25,8 +25,12 @@ function holds({ events, centre, hasEarlier, hasLater }: Slice, seq: number): bo
   return centre === seq || ((!hasEarlier || seq > first) && (!hasLater || seq < last));
 }
 
-/** Brings `target` into view when it changes, holds the view still as events come and go, and asks for more. */
-export function useScrolling(slice: Slice | undefined, target: number | undefined, moveTo: (seq?: number) => void) {
+/** Brings `target` into view at each jump, holds the view still as events come and go, and asks for more. */
+export function useScrolling(
+  slice: Slice | undefined,
+  { target, jumps }: { target: number | undefined; jumps: number },
+  moveTo: (seq?: number) => void,
+) {
   const ref = useRef<HTMLDivElement>(null);
   const place = useRef(placeOf(target));
   /** Where this code last put the view, to tell its own scrolling from the reader's. */
@@ -75,7 +79,7 @@ export function useScrolling(slice: Slice | undefined, target: number | undefine
     }
   }
 
-  useLayoutEffect(() => show(target), [target]);
+  useLayoutEffect(() => show(target), [target, jumps]);
   useLayoutEffect(restore);
-  return { ref, onScroll, show, extend };
+  return { ref, onScroll, extend };
 }

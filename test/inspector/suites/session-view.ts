@@ -38,6 +38,9 @@ export function sessionView() {
     expect(await page.locator('.zone.summarised').count()).toBe(compactedThrough);
     await follow(details, 'Open the originals');
     await seesEvent(page, 1);
+    await page.locator('[data-seq="40"]').scrollIntoViewIfNeeded();
+    await follow(details, 'Open the originals');
+    await seesEvent(page, 1);
 
     const slider = page.getByRole('slider');
     const { width } = await slider.boundingBox();
@@ -169,6 +172,8 @@ export function sessionView() {
     await session.append(turns(40));
     await page.locator('[data-seq="220"]').waitFor();
     expect((await event.boundingBox()).y).toBeCloseTo(y, -1);
+    await press(page, 'Latest');
+    await seesEvent(page, 280);
   });
 
   test('it fits a narrow window', async () => {
