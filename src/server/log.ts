@@ -9,8 +9,7 @@ export interface Logger {
 /** A database and a model fail with the same code. A driver's message begins by naming its database. */
 export function isStorageFault(error: unknown): boolean {
   return (
-    hasCode(error, 'UNAVAILABLE', 'STORAGE_FULL', 'READ_ONLY') &&
-    /^(PostgreSQL at |The database ")/.test(error.message)
+    hasCode(error, 'UNAVAILABLE', 'STORAGE_FULL', 'READ_ONLY') && /^(PostgreSQL at |The database ")/.test(error.message)
   );
 }
 

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { getRequestListener } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { cors } from 'hono/cors';
 import type { Keep } from '../api/handles.js';
@@ -8,6 +7,7 @@ import { dispatch, type Env, type Parts } from './dispatch.js';
 import { health } from './health.js';
 import { inspector } from './inspector.js';
 import { Limiter } from './limiter.js';
+import { type Listener, listenerOf } from './listener.js';
 import { loggable } from './log.js';
 import { Metrics } from './metrics.js';
 import { openApiDocument } from './openapi.js';
@@ -21,7 +21,7 @@ export interface Service {
   /** For a host that speaks `Request` and `Response`, such as Hono or Next.js. */
   fetch(request: Request): Promise<Response>;
   /** For `node:http`, Express and the like. It must get the body unread. */
-  listener: ReturnType<typeof getRequestListener>;
+  listener: Listener;
   /** Ends the change streams, turns new requests away and waits for those in flight. The store stays open. */
   close(): Promise<void>;
 }
@@ -109,10 +109,7 @@ export function createService(keep: Keep, options?: ServiceOptions): Service {
 
   return {
     fetch: (request) => handle(request, {}),
-    listener: getRequestListener(handle, {
-      overrideGlobalObjects: false,
-      errorHandler: () => problemResponse(invalid('the request', 'has a malformed URL or Host header')),
-    }),
+    listener: listenerOf(handle),
     async close() {
       closing = true;
       streams.close();
