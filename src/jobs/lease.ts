@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { changed, one, type Query, run, type Sql, sql } from '../db/query.js';
+import { changed, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { hasCode, messageOf } from '../errors.js';
 import type { Runtime } from '../runtime.js';
 import { untilAborted } from './deadline.js';
@@ -9,6 +9,8 @@ import { isJob, type JobKey } from './queue.js';
 const LEASE = 5000;
 const RENEW_EVERY = 1000;
 const MAX_BACK_OFF = 15 * 60_000;
+/** Room for the ids of the last 32 drains in which a job failed. */
+const FAILED_IN_LENGTH = 32 * 36;
 
 export interface Lease {
   job: JobKey;
@@ -41,12 +43,13 @@ function* finish(lease: Lease, now: number): Query<void> {
     where ${isHeld(lease)}`;
 }
 
-function* fail(lease: Lease, now: number, error: unknown, drain: string | null): Query<void> {
+function* fail(lease: Lease, now: number, error: unknown, drain: string): Query<void> {
   const cause = JSON.stringify(messageOf(error).slice(0, 500));
   const backOff = sql`case when attempts < 9 then 1000 * (1 << cast(attempts as integer)) else ${MAX_BACK_OFF} end`;
   yield* run`
     update jobs set lease = null, due_at = cast(${now} as bigint) + ${backOff}, again_at = null,
-      attempts = attempts + 1, error = ${cause}, failed_in = ${drain}
+      attempts = attempts + 1, error = ${cause},
+      failed_in = substr(cast(${drain} as text) || coalesce(failed_in, ''), 1, ${raw(String(FAILED_IN_LENGTH))})
     where ${isHeld(lease)}`;
 }
 
@@ -59,14 +62,15 @@ export interface Attempt {
   deadline?: AbortSignal;
   /** Abandons the work and hands the job back untouched. */
   stop?: AbortSignal;
-  drain?: string;
+  /** The id of the drain that makes this attempt, and will not make another if it fails. */
+  drain?: string | undefined;
 }
 
 /** Runs `work` while renewing the lease, and records how it ended. Resolves to whether it succeeded. */
 export async function hold(
   runtime: Runtime,
   lease: Lease,
-  { deadline, stop = runtime.closing, drain }: Attempt,
+  { deadline, stop = runtime.closing, drain = '' }: Attempt,
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<boolean> {
   const { db } = runtime;
@@ -81,7 +85,7 @@ export async function hold(
     }
     if (!hasCode(error, 'NOT_FOUND')) {
       runtime.report(error);
-      await db.write(() => fail(lease, runtime.now(), error, drain ?? null));
+      await db.write(() => fail(lease, runtime.now(), error, drain));
       return false;
     }
   } finally {

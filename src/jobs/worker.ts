@@ -43,7 +43,7 @@ export async function runShift(runtime: Runtime, handlers: JobHandler[], shift: 
   const drain = randomUUID();
   const running = new Set<Promise<unknown>>();
   const untimed = among(handlers.filter(({ timed }) => !timed).map(({ kind }) => kind));
-  const isUntried = sql`coalesce(failed_in, '') <> ${drain}`;
+  const isUntried = sql`coalesce(failed_in, '') not like ${`%${drain}%`}`;
   const isReady = (now: number): Sql =>
     shift.drain
       ? sql`${isFree(now)} and (due_at <= ${now} or kind ${untimed}) and ${isUntried}`
@@ -76,7 +76,7 @@ export async function runShift(runtime: Runtime, handlers: JobHandler[], shift: 
     const handler = handlers.find(({ kind }) => kind === job.kind);
     const lease = await db.write(() => claim(job, runtime.now(), isReady(runtime.now())));
     if (!lease || !handler) return;
-    const attempt = { stop, drain, deadline: AbortSignal.timeout(JOB_TIMEOUT) };
+    const attempt = { stop, drain: shift.drain ? drain : undefined, deadline: AbortSignal.timeout(JOB_TIMEOUT) };
     const done = hold(runtime, lease, attempt, (signal) => handler.run(runtime, job, signal))
       .catch(onFault)
       .finally(() => {
@@ -92,7 +92,7 @@ export async function runShift(runtime: Runtime, handlers: JobHandler[], shift: 
       select kind, app, owner, session, topic from jobs where ${ours} and ${isReady(runtime.now())}
       order by due_at limit ${AT_ONCE - running.size}`;
     const waits = shift.drain && ready.length === 0;
-    const held = waits && (yield* one`select 1 from jobs where ${ours} and lease is not null limit 1`);
+    const held = waits && (yield* one`select 1 from jobs where ${ours} and lease is not null and ${isUntried} limit 1`);
     return { ready, heldElsewhere: Boolean(held) };
   }
 
