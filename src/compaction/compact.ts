@@ -20,7 +20,7 @@ import { prepare } from './prepare.js';
 import { type OpenScope, readPresent } from './situation.js';
 import { oweFinal, storeDigest } from './stand-in.js';
 import { activateSummary, activeSummary, type Summary, storeSummary } from './summaries.js';
-import { mayFinalise, needsModel } from './summarise.js';
+import { eventsChanged, mayFinalise, needsModel } from './summarise.js';
 
 export interface Demand {
   view: ViewKey;
@@ -76,10 +76,7 @@ function* finish(ref: SessionRef, demand: Demand, order: Order, draft: Draft): Q
   const { cut, head } = order;
   const session = yield* lockSession(ref);
   const scope = { session, view };
-  if (!(yield* isUnchanged(session, { head, through: cut }))) {
-    const message = 'The events were rewound or replaced while they were being summarised';
-    throw new TurnkeepError('CONFLICT', message, { reason: 'changed' });
-  }
+  if (!(yield* isUnchanged(session, { head, through: cut }))) throw eventsChanged();
   const active = yield* activeSummary(scope);
   if (active && active.through > cut && text !== undefined) throw overtaken(active.through, cut);
   if (active && active.through >= cut && text === undefined) return;

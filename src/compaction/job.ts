@@ -9,7 +9,7 @@ import { isWorthwhile, type Order, orderFor, preparedSummary } from './decide.js
 import { COMPACT } from './schedule.js';
 import { readPresent } from './situation.js';
 import type { Summary } from './summaries.js';
-import { summarise } from './summarise.js';
+import { eventsChanged, summarise } from './summarise.js';
 
 /** The next summary is prepared when this share of the room is left before the trigger. */
 const HEADROOM = 0.25;
@@ -48,7 +48,9 @@ export const compactionJob: JobHandler = {
     for (let round = 0; round < 2; round++) {
       const order = await runtime.db.read(() => workOwed(runtime, { owner, id }, view));
       if (!order) return;
-      await summarise({ runtime, owner, id, format }, view, order, signal);
+      const isStored = await summarise({ runtime, owner, id, format }, view, order, signal);
+      // Ending the job now would leave the summary owed for ever.
+      if (!isStored && round > 0) throw eventsChanged();
     }
   },
 };

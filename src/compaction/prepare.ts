@@ -7,6 +7,8 @@ import { lockSession } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import type { Order } from './decide.js';
 import { compactionOf } from './schedule.js';
+import { oweFinal } from './stand-in.js';
+import { activeSummary } from './summaries.js';
 import { summarise } from './summarise.js';
 
 const POLL_EVERY = 25;
@@ -17,6 +19,29 @@ function* takeLease(ref: SessionRef, view: ViewKey): Query<Lease | undefined> {
   if (yield* isTaken(job, now)) return undefined;
   yield* enqueue(job, now);
   return yield* claim(job, now, isFree(now));
+}
+
+function* keepOwed(ref: SessionRef, view: ViewKey): Query<void> {
+  const scope = { session: yield* lockSession(ref), view };
+  yield* oweFinal(ref.runtime, scope, yield* activeSummary(scope));
+}
+
+/** Resolves to whether the job succeeded, or to nothing if someone else holds it. */
+async function attempt(
+  ref: SessionRef,
+  view: ViewKey,
+  deadline: AbortSignal,
+  order: () => Query<Order | undefined>,
+): Promise<boolean | undefined> {
+  const { runtime } = ref;
+  const lease = await runtime.db.write(() => takeLease(ref, view));
+  if (!lease) return undefined;
+  return hold(runtime, lease, { deadline }, async (signal) => {
+    const needed = await runtime.db.read(order);
+    if (needed && (await summarise(ref, view, needed, signal))) return;
+    // The job ends with this lease, and it may have been waiting to make a provisional summary final.
+    await runtime.db.write(() => keepOwed(ref, view));
+  });
 }
 
 /**
@@ -30,14 +55,14 @@ export async function prepare(
   deadline: AbortSignal,
   order: () => Query<Order | undefined>,
 ): Promise<boolean> {
-  const { runtime } = ref;
+  const { onClose } = ref.runtime;
   for (; !deadline.aborted; await sleep(POLL_EVERY)) {
-    const lease = await runtime.db.write(() => takeLease(ref, view));
-    if (!lease) continue;
-    return hold(runtime, lease, { deadline }, async (signal) => {
-      const needed = await runtime.db.read(order);
-      if (needed) await summarise(ref, view, needed, signal);
-    });
+    const outcome = attempt(ref, view, deadline, order);
+    // The database stays open until the lease has been handed back.
+    const ended = async (): Promise<void> => void (await outcome);
+    onClose.add(ended);
+    const succeeded = await outcome.finally(() => onClose.delete(ended));
+    if (succeeded !== undefined) return succeeded;
   }
   return false;
 }

@@ -41,6 +41,11 @@ export function needsModel(runtime: Runtime, session: SessionRow): boolean {
   return mayFinalise(runtime, session) && Boolean(runtime.summarizer || session.extracts);
 }
 
+export function eventsChanged(): TurnkeepError {
+  const message = 'The events were rewound or replaced while they were being summarised';
+  return new TurnkeepError('CONFLICT', message, { reason: 'changed' });
+}
+
 interface Chunk {
   events: Loaded[];
   texts: EventText[];
@@ -85,7 +90,8 @@ function* storeFinal(ref: SessionRef, view: ViewKey, summary: Summary, head: num
   const rival = yield* latestSummary(scope, through);
   const stands = rival?.through === through && (rival.final || (rival.given && rival.textThrough === through));
   if (stands && rival.final) return true;
-  const final = { ...(stands ? rival : summary), final: true };
+  const meta = rival?.through === through ? rival.meta : null;
+  const final = { ...(stands ? rival : summary), final: true, meta };
   yield* storeSummary(session, view, final);
   if ((yield* activeSummary(scope))?.through === through) yield* activateSummary(ref.runtime, session, view, final);
   return true;
@@ -94,14 +100,14 @@ function* storeFinal(ref: SessionRef, view: ViewKey, summary: Summary, head: num
 /**
  * Drives extraction to the cut, then summarises exactly what lies between the last sound summary and the cut, outside
  * any transaction. Each chunk is stored as it is done, so a deadline or a crash loses one call at most.
- * If the events change meanwhile, it stores nothing more and returns.
+ * If the events change meanwhile, it stores nothing more and resolves to false.
  */
 export async function summarise(
   ref: SessionRef,
   view: ViewKey,
   { cut, head, cap }: Order,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<boolean> {
   const { db, summarizer } = ref.runtime;
   await extractThrough(ref, cut, signal);
   const start = await db.read(function* () {
@@ -109,12 +115,12 @@ export async function summarise(
     const isWanted = yield* isUnchanged(ref, { head, through: cut });
     return isWanted && { scope, base: (yield* soundSummary(scope, cut)) ?? NO_SUMMARY };
   });
-  if (!start) return;
+  if (!start) return false;
   const { scope } = start;
   const window = policyOf(scope.session).summarizerWindow;
   const maxTokens = Math.max(32, Math.floor(Math.min(cap * PROSE_SHARE, window / 4)));
   let summary = start.base;
-  if (summary.through === cut && summary.final) return;
+  if (summary.through === cut && summary.final) return true;
 
   do {
     if (summary.through < cut) {
@@ -128,9 +134,10 @@ export async function summarise(
           given: false,
         };
       const digest = fold(formatOf(ref.format), summary.digest, chunk.events, cap);
-      summary = { ...summary, ...prose, through, digest, meta: null };
+      summary = { ...summary, ...prose, through, digest };
     }
     if (!summarizer && summary.through < cut) continue;
-    if (!(await commit(ref, () => storeFinal(ref, view, summary, head)))) return;
+    if (!(await commit(ref, () => storeFinal(ref, view, summary, head)))) return false;
   } while (summary.through < cut);
+  return true;
 }
