@@ -115,8 +115,8 @@ export function recountCut(session: SessionKey): Query<void> {
     where ${isSession(session)}`;
 }
 
-/** Deletes the summaries, of every view, that cover `seq`. */
+/** Deletes the summaries, of every view, that cover `seq`. One that was handed in before any event goes with the first. */
 export function* dropSummaries(session: SessionKey, seq: number): Query<void> {
-  yield* run`delete from summaries where ${inSession(session)} and through >= ${seq}`;
+  yield* run`delete from summaries where ${inSession(session)} and through >= ${seq > 1 ? seq : 0}`;
   yield* recountCut(session);
 }

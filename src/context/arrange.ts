@@ -64,7 +64,8 @@ export function overflow(situation: Situation): TurnkeepError {
   const { reply = [], results = [] } = stepsOf(tail.messages, situation.format.splitsReplies).at(-1) ?? {};
   const lastStep = tokensOf([...reply, ...results.map(({ event }) => event)].filter(({ row }) => row.pin === Pin.none));
   const cause = `pins take ${pins}, the system prompt and tools ${prompt}, and the last step ${lastStep}`;
-  const message = `The context cannot fit in ${policy.budget} tokens and ${policy.maxBytes} bytes: ${cause}`;
+  const corrected = policy.budget === policy.nominal ? '' : ` (${policy.nominal}, corrected by the reported usage)`;
+  const message = `The context cannot fit in ${policy.budget} tokens${corrected} and ${policy.maxBytes} bytes: ${cause}`;
   const pinned = situation.pins.map(({ seq, row }) => ({ seq, tokens: row.tokens, bytes: row.bytes }));
   const details = { budget: policy.budget, maxBytes: policy.maxBytes, pins, prompt, lastStep, pinned };
   return new TurnkeepError('CONTEXT_OVERFLOW', `${message}. Raise the budget, or unpin something.`, details);

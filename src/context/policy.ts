@@ -13,6 +13,8 @@ export const compactionOptions = options({
 
 /** A session's limits, with the defaults filled in. Sizes are by our own count. */
 export interface Policy extends Required<Omit<CompactionOptions, 'maxSummaryTokens'>> {
+  /** The caller's budget. */
+  nominal: number;
   /** What is left of the caller's budget once the provider's count is allowed for. */
   budget: number;
   /** The summary's cap, given the room that pins and the system prompt leave. */
@@ -22,11 +24,14 @@ export interface Policy extends Required<Omit<CompactionOptions, 'maxSummaryToke
 }
 
 export function policyOf(session: SessionRow, nominal = session.budget): Policy {
-  const { usage_scale: scale, usage_offset: offset } = session;
+  const { usage_scale: scale } = session;
+  // The offset may have been measured under a larger budget.
+  const offset = Math.min(session.usage_offset, Math.floor(nominal / 4));
   const set: CompactionOptions = session.compaction === null ? {} : JSON.parse(session.compaction);
   const budget = Math.floor((nominal - offset) / scale);
   const trigger = set.trigger ?? 1;
   return {
+    nominal,
     budget,
     trigger,
     keep: set.keep ?? 0.2 * trigger,

@@ -1,10 +1,13 @@
 import type { MessageFormat } from '../formats/format.js';
+import { plainText } from '../log/event-text.js';
 import { identifiersIn, unescaped } from './identifiers.js';
 import { countMessage, countTokens } from './tokens.js';
 
 /** Shorter texts stay whole: the notice would take more room than they do. */
 const MIN_CHARACTERS = 100;
 const SCANNED_CHARACTERS = 1_000_000;
+/** By how much a preview's notice and framing may exceed its limit. */
+const NOTICE_TOKENS = 64;
 
 /** The start and end of `text` in about `length` characters, with the identifiers of what lay between. */
 function excerpt(text: string, length: number, seq: number | undefined): string {
@@ -85,4 +88,17 @@ export function previewOf<M>(
     const value = format.mapText(base, (text) => excerpt(text, share, seq));
     return { value, tokens: countMessage(format, value) };
   });
+}
+
+/** A request is in every context, so one whose structure cannot shrink, such as many short parts, becomes one text. */
+export function previewOfRequest<M>(
+  format: MessageFormat<M>,
+  message: M,
+  seq: number,
+  limit: number,
+): { value: M; tokens: number } {
+  const preview = previewOf(format, message, seq, limit);
+  if (preview.tokens <= limit + NOTICE_TOKENS) return preview;
+  const text = plainText(format.content(withReferences(format, message, seq))).toWellFormed();
+  return previewOf(format, format.note(text || `[left out; the original is event #${seq}]`), seq, limit);
 }

@@ -5,7 +5,7 @@ import { plainText } from '../log/event-text.js';
 import { encode } from '../values/codec.js';
 import { type Layout, type Opening, openingText, tagged } from './layout.js';
 import type { Loaded } from './messages.js';
-import { previewOf, withReferences } from './preview.js';
+import { previewOf, previewOfRequest, withReferences } from './preview.js';
 import { type Step, stepsOf } from './steps.js';
 import { countMessage } from './tokens.js';
 
@@ -64,7 +64,10 @@ function present(scene: Scene, event: Loaded, total: Rendered): unknown {
     if (message !== whole) tokens = countMessage(format, message);
   }
   const limit = limitOn(layout, event);
-  if (tokens > limit) ({ value: message, tokens } = previewOf(format, message, seq, limit));
+  if (tokens > limit) {
+    const preview = event.outline.role === 'user' ? previewOfRequest : previewOf;
+    ({ value: message, tokens } = preview(format, message, seq, limit));
+  }
   total.tokens += tokens;
   total.bytes += message === whole ? row.bytes : Buffer.byteLength(encode(message, 'message'));
   return message;

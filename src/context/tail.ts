@@ -5,6 +5,9 @@ import type { SessionRow } from '../log/session-row.js';
 import { type Loaded, loaded, messagesBetween, type Scope } from './messages.js';
 import type { Policy } from './policy.js';
 
+/** How many more messages are read, once twice the budget is spent, to find the start of a step. */
+const MAX_STEP = 512;
+
 export interface Tail {
   messages: Loaded[];
   /** False if there is more after the cut than could ever fit; `messages` are then the newest. */
@@ -25,15 +28,17 @@ export function* readTail(
   const limit = rowsPerRead(session, Math.min(512, Math.ceil(policy.budget / 16)));
   const newest: Loaded[] = [];
   let left = policy.budget;
+  let spareRows = rowsPerRead(session, MAX_STEP);
   for (let through = scope.at ?? session.head; ; ) {
     const rows = yield* messagesBetween(scope, cut, through, { order: 'desc', limit });
     for (const row of rows) {
-      // A step is read whole, however large, so that there is always a place to cut.
+      // A step is read whole, so that no cut parts a call from its results.
       const last = newest.at(-1)?.outline.role;
       const message = loaded(format, row);
       const splitsStep =
         last === 'tool' || (last === 'assistant' && format.splitsReplies && message.outline.role === last);
-      if (left < 0 && (!splitsStep || left < -policy.budget)) return { messages: newest.reverse(), whole: false };
+      if (left < -policy.budget) spareRows--;
+      if (left < 0 && (!splitsStep || spareRows < 0)) return { messages: newest.reverse(), whole: false };
       newest.push(message);
       if (row.seq > fitted) left -= Math.max(1, Math.min(row.tokens - row.signed_tokens, policy.previewAbove / 2));
       through = row.seq - 1;
