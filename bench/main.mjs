@@ -1,40 +1,80 @@
-import { parseArgs } from 'node:util';
+// `npm run bench`. docs/benchmarks.md has the method; `--help` has the options.
+// A measure's `prepare` fills its stores beside all the others', and returns the part that needs the machine to itself.
 import { CONTENDERS } from './contenders/index.mjs';
+import { drawChart } from './harness/chart.mjs';
 import { table } from './harness/format.mjs';
+import { busyShare, describeMachine } from './harness/machine.mjs';
+import { readOptions } from './harness/options.mjs';
+import { writeChart, writeSections } from './harness/page.mjs';
+import { findNode22, installPeers, Unmet } from './harness/requirements.mjs';
 import { openSite } from './harness/site.mjs';
 import { targetRows } from './harness/targets.mjs';
 
-const { values } = parseArgs({
-  options: {
-    only: { type: 'string', default: 'load,append' },
-    db: { type: 'string', default: 'sqlite,postgres' },
-    peers: { type: 'string' },
-    profile: { type: 'string' },
-    quick: { type: 'boolean' },
-  },
-});
-const scale = values.quick
-  ? { sizes: [480, 4800], compared: 4800, appendedTo: 480, timing: { rounds: 10, slice: 30, warmUp: 500 } }
-  : {
-      sizes: [480, 4800, 48_000, 480_000],
-      compared: 4800,
-      appendedTo: 4800,
-      timing: { rounds: 20, slice: 30, warmUp: 500 },
-    };
-const dbs = values.db.split(',');
-const site = await openSite({ dbs, profile: values.profile });
-try {
-  const bench = { site, dbs, scale, contenders: CONTENDERS };
-  const prepare = async (name) => (await import(`./measures/${name}.mjs`)).prepare(bench);
-  const runs = await Promise.all(values.only.split(',').map(prepare));
-  await site.settle();
-  const targets = [];
-  for (const run of runs) {
-    const report = await run();
-    for (const one of report.tables) console.log(`${table(one)}\n`);
-    targets.push(...report.targets);
-  }
-  console.log(table({ rows: targetRows(dbs, targets) }));
-} finally {
-  await site.close();
+const TOO_BUSY = 0.2;
+
+const note = (text) => console.error(`[${Math.round(process.uptime())} s] ${text}`);
+
+async function prepare(name, bench) {
+  const run = await (await import(`./measures/${name}.mjs`)).prepare(bench);
+  note(`Prepared: ${name}`);
+  return { name, run };
 }
+
+async function measureAll(bench) {
+  note('Filling the stores');
+  const prepared = await Promise.all(bench.measures.map((name) => prepare(name, bench)));
+  await bench.site.settle();
+  const reports = {};
+  for (const { name, run } of prepared) {
+    note(`Measuring: ${name}`);
+    const { tables, ...report } = await run();
+    reports[name] = { ...report, text: tables.map(table).join('\n\n') };
+    console.log(`\n${reports[name].text}\n`);
+  }
+  const targets = Object.values(reports).flatMap((report) => report.targets ?? []);
+  if (targets.length > 0) {
+    reports.targets = { text: table({ rows: targetRows(bench.dbs, targets) }) };
+    console.log(`${reports.targets.text}\n`);
+  }
+  return reports;
+}
+
+async function publish(reports, bench) {
+  const machine = await describeMachine(bench);
+  const sections = Object.fromEntries(Object.entries(reports).map(([name, { text }]) => [name, text]));
+  writeChart(drawChart(reports.load.results, machine.hardware));
+  const chart = '![Time to load a session, by the events in its history](images/bench-load.svg)';
+  writeSections({ ...sections, load: `${chart}\n\n${sections.load}`, machine: machine.text });
+  note('Wrote docs/benchmarks.md and docs/images/bench-load.svg');
+}
+
+async function main() {
+  const options = readOptions();
+  const peers = options.measures.some((name) => name === 'load' || name === 'append') ? options.peers : [];
+  const node22 = peers.includes('mastra') ? findNode22(options.node22) : undefined;
+  installPeers({ peers, dbs: options.dbs });
+
+  const busy = await busyShare();
+  if (busy > TOO_BUSY) {
+    const warning = `The machine is ${Math.round(busy * 100)}% busy with other work`;
+    if (options.write) throw new Unmet(`${warning}. Figures for the docs need an idle one.`);
+    note(`${warning}, so these times mean little`);
+  }
+
+  const site = await openSite(options);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => site.close().finally(() => process.exit(1)));
+  try {
+    const contenders = CONTENDERS.filter(({ group }) => !group || peers.includes(group));
+    const bench = { ...options, site, node22, busy, contenders };
+    const reports = await measureAll(bench);
+    if (options.write) await publish(reports, bench);
+    note('Done');
+  } finally {
+    await site.close();
+  }
+}
+
+await main().catch((error) => {
+  console.error(error instanceof Unmet ? error.message : error);
+  process.exit(1);
+});

@@ -7,42 +7,11 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import pg from 'pg';
 import { open } from '../dist/index.js';
-
-const TURN = 480;
-const ROUNDS = 100;
-const VOCABULARY = 30_000;
+import { fill, queries, reseed, TURN } from './search-data.mjs';
 
 const { values } = parseArgs({
   options: { postgres: { type: 'string' }, largest: { type: 'string', default: '48000' } },
 });
-
-let seed = 1;
-function random() {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-
-/** Made-up words whose frequencies follow Zipf's law, as a language's do. */
-const wordOf = (rank) =>
-  [...rank.toString(20)].map((digit) => `${'bcdfghjklmnpqrstvwxz'[Number.parseInt(digit, 20)]}o`).join('');
-const wordFrom = (lowest) => wordOf(Math.floor(lowest * (VOCABULARY / lowest) ** random()));
-
-function message(_, index) {
-  let content = '';
-  while (content.length < 500) content += `${wordFrom(1)} `;
-  return { role: index % 2 ? 'assistant' : 'user', content };
-}
-
-// The hundred commonest words stand for the stop words, which a query drops.
-const queries = Array.from({ length: ROUNDS }, () => Array.from({ length: 4 }, () => wordFrom(100)).join(' '));
-
-async function fill(keep, user, from, to) {
-  for (let turn = from / TURN; turn < to / TURN; turn++) {
-    const session = await keep.user(user).session(`s${turn}`, { budget: 1_000_000 });
-    await session.append(Array.from({ length: TURN }, message));
-  }
-  await keep.drain();
-}
 
 /** The median for each user. They take turns, so a change in the machine's load falls on all alike. */
 async function medians(...users) {
@@ -54,7 +23,7 @@ async function medians(...users) {
       times[index].push(performance.now() - start);
     }
   }
-  return times.map((list) => list.sort((a, b) => a - b)[ROUNDS / 2]);
+  return times.map((list) => list.sort((a, b) => a - b)[queries.length / 2]);
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'));
@@ -71,7 +40,7 @@ async function fresh() {
 try {
   const [alone, crowded] = [await fresh(), await fresh()];
   for (const keep of [alone, crowded]) {
-    seed = 2;
+    reseed(2);
     await fill(keep, 'reader', 0, TURN);
   }
   for (let other = 0; other < 100; other++) await fill(crowded, `other${other}`, 0, TURN);

@@ -7,10 +7,15 @@ const TABLE = 'create table events (session integer, seq integer, message text, 
 const json = (message) => JSON.stringify(chatMessage(message));
 const texts = (messages) => messages.map(({ content }) => content);
 
-function openSqlite(path) {
+export function openSqlite(path) {
   const db = new Database(path);
   db.pragma('journal_mode = wal');
   db.pragma('synchronous = full');
+  return db;
+}
+
+function sqliteDriver(path) {
+  const db = openSqlite(path);
   db.exec(TABLE);
   const select = db.prepare('select message from events where session = ? and seq >= ? order by seq').pluck();
   const insert = db.prepare('insert into events values (?, ?, ?)');
@@ -24,7 +29,7 @@ function openSqlite(path) {
   };
 }
 
-async function openPostgres(url) {
+async function postgresDriver(url) {
   const client = new pg.Client(url);
   await client.connect();
   await client.query(TABLE);
@@ -44,7 +49,7 @@ async function openPostgres(url) {
 }
 
 export async function openStore({ db, url }) {
-  const driver = db === 'sqlite' ? openSqlite(url) : await openPostgres(url);
+  const driver = db === 'sqlite' ? sqliteDriver(url) : await postgresDriver(url);
   let size = 0;
   return {
     async fill(turns, total) {

@@ -29,11 +29,8 @@ export async function openStore({ url, writing }) {
         texts: ({ messages }) => messages.map(({ content }) => content),
       },
       window: { read: async () => (await fresh()).window(), texts: ({ events }) => contents(events) },
-      newest: {
-        read: () => session.events({ order: 'desc', limit: TAIL }),
-        texts: ({ items }) => contents(items).reverse(),
-      },
     },
+    newest: async () => contents((await session.events({ order: 'desc', limit: TAIL })).items).reverse(),
     append: (message) => session.append([chatMessage(message)]),
     settle: () => keep.drain(),
     close: () => keep.close(),

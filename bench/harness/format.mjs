@@ -1,3 +1,5 @@
+export const MIB = 1024 * 1024;
+
 export const DB_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL' };
 
 /** Three significant digits, and whole numbers in full. */

@@ -1,5 +1,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+
+export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 /** All that a measured process inherits, so that it finds no model, key or tracing endpoint, and reports to nobody. */
 export const ENVIRONMENT = {

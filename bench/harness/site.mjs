@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { tsImport } from 'tsx/esm/api';
 import { startProcess } from './process.mjs';
+import { Unmet } from './requirements.mjs';
 
 // PostgreSQL's defaults, but with no checkpoint in the middle of a measurement.
 const SETTINGS = {
@@ -23,7 +24,8 @@ export async function query(url, text) {
 }
 
 async function startPostgres() {
-  const { startCluster } = await tsImport('../../test/support/postgres-cluster.ts', import.meta.url);
+  const { canStartCluster, startCluster } = await tsImport('../../test/support/postgres-cluster.ts', import.meta.url);
+  if (!canStartCluster) throw new Unmet("PostgreSQL's initdb was not found. Install PostgreSQL, or use --db sqlite.");
   return startCluster({ settings: SETTINGS });
 }
 
@@ -33,6 +35,14 @@ export async function openSite({ dbs, profile }) {
   const processes = [];
   const postgresUrls = [];
   let count = 0;
+  let closed;
+
+  async function close() {
+    await Promise.all(processes.map((started) => started.kill()));
+    await cluster?.destroy();
+    rmSync(folder, { recursive: true, force: true });
+  }
+
   return {
     postgres: cluster?.url,
 
@@ -47,6 +57,7 @@ export async function openSite({ dbs, profile }) {
     },
 
     start(module, { name, node, flags = [] }) {
+      if (closed) throw new Error('The run has ended');
       const profiling = profile && name ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [];
       if (profiling.length > 0) profiling.push(`--cpu-prof-name=${name}.cpuprofile`);
       const started = startProcess(module, { node, flags: [...flags, ...profiling] });
@@ -61,10 +72,6 @@ export async function openSite({ dbs, profile }) {
       if (process.platform !== 'win32') execFileSync('sync');
     },
 
-    async close() {
-      await Promise.all(processes.map((started) => started.kill()));
-      await cluster?.destroy();
-      rmSync(folder, { recursive: true, force: true });
-    },
+    close: () => (closed ??= close()),
   };
 }

@@ -7,13 +7,17 @@ const stores = [];
 
 const tailOf = (size) => messagesFrom(size - TAIL, TAIL).map(({ content }) => content);
 
+/** SQLite says 2 for `synchronous = full`, and PostgreSQL says `on` for `synchronous_commit`. */
+async function checkDurable({ durability }, module) {
+  if (durability) assert.match(String(await durability()), /^(2|on)$/, `${module} does not sync its commits`);
+}
+
 /** Opens a store, gives it a history of `size` messages, and returns its number. */
 export async function fill({ module, size, ...options }) {
-  const { openStore } = await import(new URL(`../contenders/${module}.mjs`, import.meta.url));
+  const { openStore } = await import(module);
   const store = await openStore(options);
   await store.fill(turnsOf(size), size);
-  const durability = String(await store.durability?.());
-  if (store.durability) assert.match(durability, /^(2|on)$/, `${module} does not sync its commits`);
+  await checkDurable(store, module);
   return stores.push({ store, size, module }) - 1;
 }
 
@@ -33,11 +37,13 @@ export async function append(index, ms) {
   return times;
 }
 
-/** Checks that the appended messages are there. */
+/** Checks that the appended messages are there, and that commits are still synced. */
 export async function checkAppended(index) {
   const { store, size, module } = stores[index];
-  const { read, texts } = store.loads.newest ?? Object.values(store.loads)[0];
-  assert.deepEqual(texts(await read()).slice(-TAIL), tailOf(size), `${module} lost an append`);
+  const [{ read, texts }] = Object.values(store.loads);
+  const newest = store.newest ? await store.newest() : texts(await read());
+  assert.deepEqual(newest.slice(-TAIL), tailOf(size), `${module} lost an append`);
+  await checkDurable(store, module);
 }
 
 export async function close() {

@@ -21,13 +21,15 @@ export function summarise(times) {
 
 /**
  * Gives every series a slice of each round, in an order that changes, so that a change in the machine's speed falls on
- * all alike. `take(ms)` returns a series' samples; a longer first slice warms it up and is dropped.
+ * all alike. `take(ms)` returns a series' samples; a longer first slice warms it up and is dropped. A series
+ * whose samples are all above `slow` takes part in every third round only.
  */
-export async function interleave(series, { rounds, slice, warmUp }) {
-  for (const { take } of series) await take(warmUp);
+export async function interleave(series, { rounds, slice, warmUp, slow = Number.POSITIVE_INFINITY }) {
+  const quick = [];
+  for (const one of series) if ((await one.take(warmUp)).some((value) => value <= slow)) quick.push(one);
   const samples = new Map(series.map((one) => [one, []]));
   for (let round = 0; round < rounds; round++) {
-    const order = series.map((one) => [Math.random(), one]).sort(([a], [b]) => a - b);
+    const order = (round % 3 === 0 ? series : quick).map((one) => [Math.random(), one]).sort(([a], [b]) => a - b);
     for (const [, one] of order) samples.get(one).push(...(await one.take(slice)));
   }
   return series.map((one) => ({ ...one, ...summarise(samples.get(one)) }));

@@ -37,6 +37,9 @@ export function textAt(n) {
   return `${text.slice(0, CHARACTERS - 1)}.`;
 }
 
+/** For the stores that order messages by their time. */
+export const timeAt = (n) => Date.UTC(2024, 0) + n * 1000;
+
 export const messageAt = (n) => ({ n, role: n % 2 ? 'assistant' : 'user', content: textAt(n) });
 
 export const messagesFrom = (first, count) => Array.from({ length: count }, (_, index) => messageAt(first + index));

@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { PEERS } from '../contenders/index.mjs';
+import { DB_NAMES } from './format.mjs';
+
+/** The files of ../measures. */
+const MEASURES = ['load', 'append', 'writers', 'disk', 'memory', 'search', 'http', 'startup'];
+
+// `compared` is the history at which loads are set against each other. Times are in ms.
+const FULL = {
+  sizes: [480, 4800, 48_000, 480_000],
+  compared: 4800,
+  appendedTo: 4800,
+  stored: 48_000,
+  searched: [480, 4800, 48_000],
+  sessions: [10_000, 100_000],
+  timing: { rounds: 15, slice: 30, warmUp: 250, slow: 200 },
+  writers: { rounds: 7, slice: 250, warmUp: 500 },
+  requests: { rounds: 10, slice: 100, warmUp: 1000 },
+  starts: 9,
+};
+
+const QUICK = {
+  sizes: [480, 4800],
+  compared: 4800,
+  appendedTo: 480,
+  stored: 4800,
+  searched: [480, 4800],
+  sessions: [200, 2000],
+  timing: { rounds: 7, slice: 30, warmUp: 250, slow: 200 },
+  writers: { rounds: 3, slice: 250, warmUp: 500 },
+  requests: { rounds: 3, slice: 100, warmUp: 300 },
+  starts: 3,
+};
+
+function someOf(flags, description, choices, { orNone = false } = {}) {
+  return new Option(flags, description).default(choices, choices.join(',')).argParser((text) => {
+    if (orNone && text === 'none') return [];
+    const given = text.split(',');
+    if (given.some((name) => !choices.includes(name))) throw new InvalidArgumentError(`Use ${choices.join(', ')}.`);
+    return choices.filter((name) => given.includes(name));
+  });
+}
+
+export function readOptions() {
+  const write = new Option('--write', 'put the figures and the chart in docs/; takes a whole run');
+  const { only, db, quick, ...rest } = new Command('npm run bench --')
+    .addOption(someOf('--only <measures>', 'what to measure', MEASURES))
+    .addOption(someOf('--db <databases>', 'on which databases', Object.keys(DB_NAMES)))
+    .addOption(someOf('--peers <peers>', 'beside whom, or none', PEERS, { orNone: true }))
+    .option('--quick', 'small histories and few samples, to try a change')
+    .option('--node22 <path>', 'Node 22.13 or later, for Mastra, if this Node is older')
+    .option('--profile <folder>', "write each process's CPU profile there", (folder) => resolve(folder))
+    .addOption(write.conflicts(['only', 'db', 'peers', 'quick', 'profile']))
+    .parse()
+    .opts();
+  return { ...rest, measures: only, dbs: db, scale: quick ? QUICK : FULL };
+}

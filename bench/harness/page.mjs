@@ -1,0 +1,20 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+
+const DOCS = new URL('../../docs/', import.meta.url);
+
+/** Replaces what stands between `<!-- bench:NAME -->` and `<!-- /bench -->` in docs/benchmarks.md, for each name. */
+export function writeSections(sections, docs = DOCS) {
+  const page = new URL('benchmarks.md', docs);
+  let text = readFileSync(page, 'utf8');
+  for (const [name, section] of Object.entries(sections)) {
+    const marked = new RegExp(`(<!-- bench:${name} -->)[^]*?(<!-- /bench -->)`);
+    if (!marked.test(text)) throw new Error(`benchmarks.md has no markers for ${name}`);
+    text = text.replace(marked, (_, start, end) => `${start}\n\n${section}\n\n${end}`);
+  }
+  writeFileSync(page, text);
+}
+
+export function writeChart(svg, docs = DOCS) {
+  mkdirSync(new URL('images', docs), { recursive: true });
+  writeFileSync(new URL('images/bench-load.svg', docs), svg);
+}
