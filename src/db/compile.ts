@@ -19,7 +19,9 @@ function render({ strings, values: parts }: Sql, dialect: Dialect, values: Value
     else if (part instanceof Either) text += render(part[dialect], dialect, values);
     else if (isValue(part)) {
       const position = values.push(part);
-      text += dialect === 'sqlite' ? '?' : `$${position}`;
+      if (dialect === 'postgres') text += `$${position}`;
+      // SQLite plans a statement again each time that a bare parameter is bound as its limit.
+      else text += strings[index]?.endsWith('limit ') ? '?+0' : '?';
     } else throw new TurnkeepError('INTERNAL', `A statement cannot bind ${String(part)} after: ${text}`);
     text += strings[index + 1];
   }

@@ -131,7 +131,6 @@ export async function openSession(user: UserRef, sessionId: unknown, options: un
   await commit(ref, function* () {
     yield* lockSession(ref);
     yield* touchGuest(ref.owner, runtime.now());
-    yield* touchGuest(ref.owner, runtime.now());
     yield* configure(ref, changes, 'updated');
   });
   return ref;
