@@ -13,7 +13,8 @@ const FULL = {
   appendedTo: 4800,
   stored: 48_000,
   searched: [480, 4800, 48_000],
-  sessions: [10_000, 100_000],
+  // 100,000 on PostgreSQL would double the length of the run.
+  sessions: { sqlite: [10_000, 100_000], postgres: [2000, 20_000] },
   timing: { rounds: 15, slice: 30, warmUp: 250, slow: 200 },
   writers: { rounds: 7, slice: 250, warmUp: 500 },
   requests: { rounds: 10, slice: 100, warmUp: 1000 },
@@ -26,7 +27,7 @@ const QUICK = {
   appendedTo: 480,
   stored: 4800,
   searched: [480, 4800],
-  sessions: [200, 2000],
+  sessions: { sqlite: [200, 2000], postgres: [200, 2000] },
   timing: { rounds: 7, slice: 30, warmUp: 250, slow: 200 },
   writers: { rounds: 3, slice: 250, warmUp: 500 },
   requests: { rounds: 3, slice: 100, warmUp: 300 },

@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 const DOCS = new URL('../../docs/', import.meta.url);
 
 /** Replaces what stands between `<!-- bench:NAME -->` and `<!-- /bench -->` in docs/benchmarks.md, for each name. */
-export function writeSections(sections, docs = DOCS) {
-  const page = new URL('benchmarks.md', docs);
+export function writeSections(sections) {
+  const page = new URL('benchmarks.md', DOCS);
   let text = readFileSync(page, 'utf8');
   for (const [name, section] of Object.entries(sections)) {
     const marked = new RegExp(`(<!-- bench:${name} -->)[^]*?(<!-- /bench -->)`);
@@ -14,7 +14,7 @@ export function writeSections(sections, docs = DOCS) {
   writeFileSync(page, text);
 }
 
-export function writeChart(svg, docs = DOCS) {
-  mkdirSync(new URL('images', docs), { recursive: true });
-  writeFileSync(new URL('images/bench-load.svg', docs), svg);
+export function writeChart(svg) {
+  mkdirSync(new URL('images', DOCS), { recursive: true });
+  writeFileSync(new URL('images/bench-load.svg', DOCS), svg);
 }

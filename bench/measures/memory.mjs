@@ -1,5 +1,5 @@
 // A process's memory after it has served many sessions, and ten times as many.
-import { byDatabase, figure, MIB } from '../harness/format.mjs';
+import { DB_NAMES, figure, MIB } from '../harness/format.mjs';
 import { bounds } from '../harness/targets.mjs';
 
 const PROBE = new URL('../probes/memory.mjs', import.meta.url);
@@ -8,23 +8,24 @@ const PROBE = new URL('../probes/memory.mjs', import.meta.url);
 export async function prepare({ site, dbs, scale: { sessions } }) {
   async function serve(db) {
     const process = site.start(PROBE, { name: `memory-${db}`, flags: ['--expose-gc'] });
-    const usage = await process.call('serve', await site.database(db), sessions);
+    const usage = await process.call('serve', await site.database(db), sessions[db]);
     await process.stop();
     return [db, usage];
   }
   const usage = Object.fromEntries(await Promise.all(dbs.map(serve)));
   return () => {
-    const labels = sessions.map(figure);
-    function cell(db, label) {
-      const { rss, heapUsed } = usage[db][labels.indexOf(label)];
-      return `${figure(rss / MIB)} (${figure(heapUsed / MIB)})`;
-    }
-    const title = 'Resident memory (and live heap), in MiB:';
+    const rows = dbs.flatMap((db) =>
+      usage[db].map(({ rss, heapUsed }, index) => [
+        DB_NAMES[db],
+        ...[sessions[db][index], rss / MIB, heapUsed / MIB].map(figure),
+      ]),
+    );
     const target = {
-      measure: `Memory after ${labels[1]} sessions, against ${labels[0]}`,
+      measure: 'Resident memory after ten times as many sessions',
       bound: () => bounds.atMost(1.2),
       ratio: (db) => usage[db][1].rss / usage[db][0].rss,
     };
-    return { tables: [{ title, rows: byDatabase(dbs, 'Sessions served', labels, cell) }], targets: [target] };
+    const header = ['Database', 'Sessions served', 'Resident', 'Live heap'];
+    return { tables: [{ title: 'Memory, in MiB:', rows: [header, ...rows] }], targets: [target] };
   };
 }
