@@ -1,0 +1,113 @@
+import math
+from typing import Any, Unpack, overload
+
+from . import types as t
+from ._operation import Handle, Mode, Pending, operation
+from ._session import Session, State
+from ._transport import Async, Call, Sync
+from ._wire import fields, segment
+
+
+class User(Handle[Mode]):
+    def __init__(self, app: Handle[Mode], id: str) -> None:
+        super().__init__(app._transport, f"/v1/users/{segment(id, 'the user id')}", app._headers)
+        self.id = id
+        self.state = State(self._transport, self._path, self._headers)
+
+    @overload
+    def session(self: "User[Sync]", id: str, **options: Unpack[t.SessionOptions]) -> Session[Sync]: ...
+    @overload
+    def session(self: "User[Async]", id: str, **options: Unpack[t.SessionOptions]) -> Pending[Session[Async]]: ...
+    def session(self, id: str, **options: Unpack[t.SessionOptions]) -> Any:
+        """Opens a session, or creates it. Options are stored, and omitted ones keep their values."""
+        path = f"/sessions/{segment(id, 'the session id')}"
+        # A repeat of `create="only"` would find the session that its own first attempt made.
+        safe = options.get("create") != "only"
+        call = self._call("PUT", path, fields(options), safe=safe, read=lambda found, _: Session(self, found))
+        return self._transport.run(call)
+
+    @operation
+    def sessions(self, **options: Unpack[t.ListOptions]) -> Call[t.Page[t.SessionInfo]]:
+        """Latest activity first."""
+        return self._get("/sessions", options)
+
+    @operation
+    def search(self, query: str, **options: Unpack[t.SearchOptions]) -> Call[list[t.SearchHit]]:
+        """The user's memories and original events, best first."""
+        return self._call("POST", "/search", {**options, "query": query}, safe=True, read=lambda hits, _: hits["items"])
+
+    @operation
+    def memories(self, **options: Unpack[t.PageOptions]) -> Call[t.Page[t.Memory]]:
+        return self._get("/memories", options)
+
+    @operation
+    def remember(self, text: str, **options: Unpack[t.RememberOptions]) -> Call[t.Memory]:
+        return self._call("POST", "/memories", {**options, "text": text}, safe=False)
+
+    @operation
+    def correct(self, memory_id: str, text: str) -> Call[t.Memory]:
+        return self._call(
+            "POST", f"/memories/{segment(memory_id, 'the memory id')}/correct", {"text": text}, safe=False
+        )
+
+    @operation
+    def forget(self, memory_id: str) -> Call[None]:
+        return self._call("DELETE", f"/memories/{segment(memory_id, 'the memory id')}", safe=False)
+
+    @operation
+    def tasks(self, **options: Unpack[t.PageOptions]) -> Call[t.Page[t.Task]]:
+        """The open ones, in all sessions."""
+        return self._get("/tasks", options)
+
+    @operation
+    def erase(self) -> Call[None]:
+        """Erases the user, and everyone merged with them."""
+        return self._call("DELETE", "", safe=False, patience=math.inf)
+
+
+class Keep(Handle[Mode]):
+    def __init__(self, transport: Mode, app: str | None) -> None:
+        super().__init__(transport, "/v1", {} if app is None else {"Turnkeep-App": segment(app, "the app id")})
+        self.state = State(transport, self._path, self._headers)
+
+    def app(self, id: str) -> "Keep[Mode]":
+        """Another tenant, on the same connections. The key must open it."""
+        return Keep(self._transport, id)
+
+    def user(self, id: str) -> User[Mode]:
+        """Stores nothing until the handle is used to write."""
+        return User(self, id)
+
+    @operation
+    def users(self, **options: Unpack[t.ListOptions]) -> Call[t.Page[t.UserInfo]]:
+        return self._get("/users", options)
+
+    @operation
+    def sessions(self, **options: Unpack[t.ListOptions]) -> Call[t.Page[t.SessionInfo]]:
+        """Of all the app's users."""
+        return self._get("/sessions", options)
+
+    @operation
+    def drain(self) -> Call[None]:
+        """Runs the background work that is waiting."""
+        return self._call("POST", "/jobs/drain", {}, safe=True, patience=math.inf)
+
+    @overload
+    def close(self: "Keep[Sync]") -> None: ...
+    @overload
+    def close(self: "Keep[Async]") -> Pending[None]: ...
+    def close(self) -> Any:
+        """Closes the connections, for every app that shares them."""
+        return self._transport.close()
+
+    def __enter__(self: "Keep[Sync]") -> "Keep[Sync]":
+        return self
+
+    def __exit__(self: "Keep[Sync]", *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self: "Keep[Async]") -> "Keep[Async]":
+        return self
+
+    async def __aexit__(self: "Keep[Async]", *_: object) -> None:
+        await self.close()

@@ -1,0 +1,175 @@
+import math
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack, overload
+
+import httpx
+
+from . import types as t
+from ._errors import invalid
+from ._operation import Handle, Mode, Pending, operation
+from ._transport import Async, Call, Sync
+from ._wire import UNSET, fields, query, segment
+
+_MODEL_TIMEOUT = 30_000
+_EXTRACTION_TIMEOUT = 600_000
+
+
+def _new_key() -> dict[str, str]:
+    return {"Idempotency-Key": secrets.token_hex(16)}
+
+
+def _versioned(values: dict[str, Any], headers: httpx.Headers) -> t.Versioned:
+    return {"values": values, "version": int(re.sub(r"\D", "", headers.get("ETag", "")) or 0)}
+
+
+class State(Handle[Mode]):
+    """Keys and values that belong to a session, a user or an app."""
+
+    @operation
+    def get(self) -> Call[dict[str, Any]]:
+        return self._get("/state")
+
+    @operation
+    def read(self) -> Call[t.Versioned]:
+        return self._call("GET", "/state", safe=True, read=_versioned)
+
+    @operation
+    def set(
+        self, changes: Mapping[str, object], *, unset: Sequence[str] = (), expected_version: int | None = None
+    ) -> Call[None]:
+        """Changes only the keys named. With `expected_version`, fails with `CONFLICT` if the state has changed."""
+        if isinstance(unset, str):
+            raise invalid("unset", "must be a list of keys")
+        for key in unset:
+            if changes.get(key, UNSET) is not UNSET:
+                raise invalid("unset", f"names {key!r}, which is also being set")
+        headers = {"Prefer": "return=minimal"}
+        if expected_version is not None:
+            headers["If-Match"] = f'"{expected_version}"'
+        # A repeat could undo another device's later change, or report a conflict with itself.
+        return self._call("PATCH", "/state", {**changes, **dict.fromkeys(unset, UNSET)}, safe=False, headers=headers)
+
+
+class Session(Handle[Mode]):
+    """One life of a session: once that is erased, calls fail with `NOT_FOUND` even if the id is used again."""
+
+    def __init__(self, user: Handle[Mode], identity: Mapping[str, Any]) -> None:
+        self.id: str = identity["id"]
+        self.format: t.Format = identity["format"]
+        self.instance: str = identity["instance"]
+        path = f"{user._path}/sessions/{segment(self.id, 'the session id')}"
+        super().__init__(user._transport, path, {**user._headers, "Turnkeep-Instance": self.instance})
+        self._user = user
+        self.state = State(self._transport, path, self._headers)
+
+    def _write(self, body: Mapping[str, object]) -> Call[t.Written]:
+        return self._call("POST", "/events", fields(body), safe=True, headers={} if "key" in body else _new_key())
+
+    @operation
+    def write(self, entries: Sequence[t.Entry], **options: Unpack[t.WriteOptions]) -> Call[t.Written]:
+        """Stores all the entries or none, and once however often it is retried."""
+        return self._write({**options, "entries": entries})
+
+    @operation
+    def append(self, messages: Sequence[Mapping[str, Any]], **options: Unpack[t.AppendOptions]) -> Call[t.Written]:
+        """`write()` for plain messages."""
+        return self._write({**options, "messages": messages})
+
+    @operation
+    def sync(self, entries: Sequence[t.Entry], **options: Unpack[t.SyncOptions]) -> Call[t.Synced]:
+        """Takes a whole history, or a context with what followed it, and writes only what the log lacks."""
+        return self._call("POST", "/sync", {**fields(options), "entries": entries}, safe=False, patience=math.inf)
+
+    @operation
+    def context(self, **options: Unpack[t.ContextOptions]) -> Call[t.Context]:
+        """The next request, compacting if it must."""
+        return self._call("POST", "/context", options, safe=True, patience=options.get("timeout") or _MODEL_TIMEOUT)
+
+    @operation
+    def preview(self, **options: Unpack[t.PreviewOptions]) -> Call[t.Context]:
+        """A past context, or one at another budget. Stores nothing and calls no model."""
+        return self._get("/preview", options)
+
+    @operation
+    def window(self, **options: Unpack[t.View]) -> Call[t.Window]:
+        """What a context is made from, as originals."""
+        return self._get("/window", options)
+
+    @operation
+    def sizes(self, **options: Unpack[t.SizesOptions]) -> Call[list[t.Size]]:
+        """The sizes of the history and of the context over time, oldest first."""
+        return self._call("GET", "/sizes", safe=True, query=query(options), read=lambda sizes, _: sizes["items"])
+
+    @operation
+    def compact(self, **options: Unpack[t.CompactOptions]) -> Call[None]:
+        return self._call("POST", "/compact", options, safe=False, patience=options.get("timeout") or _MODEL_TIMEOUT)
+
+    @operation
+    def events(self, **options: Unpack[t.EventsOptions]) -> Call[t.Page[t.Event]]:
+        """The live events, compacted or not."""
+        return self._get("/events", options)
+
+    @operation
+    def info(self) -> Call[t.SessionInfo]:
+        return self._get("")
+
+    @operation
+    def rewind(self, seq: int, *, expected_head: int | None = None) -> Call[None]:
+        """Hides everything after `seq`. 0 clears the session."""
+        body = {"seq": seq} if expected_head is None else {"seq": seq, "expectedHead": expected_head}
+        return self._call("POST", "/rewind", body, safe=True, headers=_new_key())
+
+    @overload
+    def fork(self: "Session[Sync]", id: str, *, at: int | None = None) -> "Session[Sync]": ...
+    @overload
+    def fork(self: "Session[Async]", id: str, *, at: int | None = None) -> Pending["Session[Async]"]: ...
+    def fork(self, id: str, *, at: int | None = None) -> Any:
+        """An independent copy, as of the head or of event `at`."""
+        body = {"id": id} if at is None else {"id": id, "at": at}
+        call = self._call("POST", "/fork", body, safe=False, read=lambda made, _: Session(self._user, made))
+        return self._transport.run(call)
+
+    @operation
+    def unpin(self, seq: int) -> Call[None]:
+        return self._call("DELETE", f"/events/{segment(str(seq), 'seq')}/pin", safe=True)
+
+    @operation
+    def claim_turn(self, **options: Unpack[t.TurnOptions]) -> Call[t.Turn]:
+        return self._call("POST", "/turn", fields(options), safe=False)
+
+    @operation
+    def release_turn(self, token: str) -> Call[None]:
+        return self._call("POST", "/turn/release", {"token": token}, safe=True, may_be_gone=True)
+
+    @operation
+    def save_task(self, id: str, step: str, **options: Unpack[t.TaskOptions]) -> Call[None]:
+        return self._call("PUT", f"/tasks/{segment(id, 'the task id')}", {**options, "step": step}, safe=False)
+
+    @operation
+    def finish_task(self, id: str) -> Call[None]:
+        return self._call("DELETE", f"/tasks/{segment(id, 'the task id')}", safe=False)
+
+    @operation
+    def extract(self, *, timeout: int = _EXTRACTION_TIMEOUT) -> Call[None]:
+        """Extracts memories now, from skipped events too."""
+        return self._call("POST", "/extract", {"timeout": timeout}, safe=False, patience=timeout)
+
+    @operation
+    def extend(self) -> Call[None]:
+        """Starts the idle timeout again, or reopens an expired or ended session."""
+        return self._call("POST", "/extend", safe=False)
+
+    @operation
+    def end(self) -> Call[None]:
+        return self._call("POST", "/end", safe=False, patience=_EXTRACTION_TIMEOUT)
+
+    @operation
+    def erase_event(self, seq: int) -> Call[None]:
+        return self._call("DELETE", f"/events/{segment(str(seq), 'seq')}", safe=False)
+
+    @operation
+    def erase(self) -> Call[None]:
+        """Erases the session with all that was made from it."""
+        return self._call("DELETE", "", safe=True, patience=math.inf, may_be_gone=True)

@@ -1,0 +1,246 @@
+"""Options and results. Results are the service's JSON, under its names. Times and durations are milliseconds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
+
+T = TypeVar("T")
+Message = dict[str, Any]
+Format = Literal["openai", "responses", "openai-agents", "anthropic", "gemini", "ai-sdk"]
+Kind = Literal["interactive", "background"]
+Scope = Literal["session", "user", "app"]
+Branch = list[str] | Literal["all"]
+
+
+class Page(TypedDict, Generic[T]):
+    items: list[T]
+    next: NotRequired[str]
+
+
+class PageOptions(TypedDict, total=False):
+    cursor: str | None
+    limit: int
+
+
+class ListOptions(PageOptions, total=False):
+    query: str
+
+
+class EventsOptions(PageOptions, total=False):
+    order: Literal["asc", "desc"]
+    after: int
+    before: int
+    id: str
+
+
+class SessionOptions(TypedDict, total=False):
+    format: Format
+    budget: int
+    compaction: Mapping[str, float]
+    title: str
+    meta: object
+    create: bool | Literal["only"]
+    kind: Kind
+    idle_timeout: int | None
+    warn_before: int | None
+
+
+class WriteOptions(TypedDict, total=False):
+    key: str
+    expected_head: int
+    rewind_to: int
+    state: Mapping[Scope, Mapping[str, object]]
+    epoch: int
+    usage: Mapping[Literal["inputTokens"], int]
+    turn: str
+    extract: bool
+
+
+class AppendOptions(WriteOptions, total=False):
+    author: str
+    branch: Sequence[str]
+    at: int
+    pin: bool
+
+
+class SyncOptions(TypedDict, total=False):
+    on_conflict: Literal["refuse", "rewind"]
+    extract: bool
+
+
+class View(TypedDict, total=False):
+    branch: Branch
+
+
+class ContextOptions(View, total=False):
+    system: object
+    tools: object
+    cache: bool
+    interrupt: bool
+    timeout: int
+
+
+class PreviewOptions(View, total=False):
+    at: int
+    budget: int
+
+
+class CompactOptions(View, total=False):
+    through: int
+    summary: str
+    meta: object
+    timeout: int
+
+
+class SizesOptions(View, total=False):
+    after: int
+    through: int
+    points: int
+
+
+class SearchOptions(TypedDict, total=False):
+    limit: int
+    session: str
+
+
+class Source(TypedDict):
+    session: str
+    seq: int
+
+
+class RememberOptions(TypedDict, total=False):
+    key: str
+    source: Source
+
+
+class TaskOptions(TypedDict, total=False):
+    data: object
+    timeout: int
+
+
+class TurnOptions(TypedDict, total=False):
+    ttl: int
+    token: str
+    take_over: bool
+
+
+class _EntryFields(TypedDict, total=False):
+    message: Message
+    meta: Any
+    id: str
+    author: str
+    branch: list[str]
+    pin: bool
+
+
+class Entry(_EntryFields, total=False):
+    at: int
+
+
+class Event(_EntryFields):
+    seq: int
+    at: int
+    erased: NotRequired[bool]
+
+
+class Written(TypedDict):
+    head: int
+
+
+class Synced(Written):
+    added: int
+
+
+class Context(TypedDict):
+    messages: list[Message]
+    system: NotRequired[Any]
+    tokens: int
+    head: int
+    epoch: int
+    compactedThrough: int
+    openCalls: list[str]
+    degraded: bool
+
+
+class Summary(TypedDict):
+    text: str
+    through: int
+    degraded: bool
+    meta: NotRequired[Any]
+
+
+class Window(TypedDict):
+    summary: NotRequired[Summary]
+    events: list[Event]
+    state: dict[Scope, dict[str, Any]]
+    head: int
+
+
+class Size(TypedDict):
+    head: int
+    history: int
+    context: NotRequired[int]
+    compactedThrough: int
+
+
+class SessionInfo(TypedDict):
+    id: str
+    user: str
+    format: Format
+    kind: Kind
+    budget: int
+    title: NotRequired[str]
+    meta: NotRequired[Any]
+    createdAt: int
+    updatedAt: int
+    status: Literal["active", "expired", "ended"]
+    head: int
+    tokens: int
+    compactedThrough: int
+    extractedThrough: int
+    expiresAt: NotRequired[int]
+
+
+class UserInfo(TypedDict):
+    id: str
+    guest: bool
+    createdAt: int
+
+
+class Versioned(TypedDict):
+    values: dict[str, Any]
+    version: int
+
+
+class Memory(TypedDict):
+    id: str
+    text: str
+    key: NotRequired[str]
+    sources: list[Source]
+    at: int
+    current: bool
+
+
+class SearchHit(TypedDict):
+    kind: Literal["event", "memory"]
+    text: str
+    score: float
+    at: int
+    id: NotRequired[str]
+    session: NotRequired[str]
+    seq: NotRequired[int]
+    role: NotRequired[str]
+    author: NotRequired[str]
+
+
+class Task(TypedDict):
+    id: str
+    session: str
+    step: str
+    data: NotRequired[Any]
+    updatedAt: int
+    expiresAt: int
+
+
+class Turn(TypedDict):
+    token: str
+    expiresAt: int
