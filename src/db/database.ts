@@ -5,6 +5,8 @@ export interface Database {
   readonly dialect: Dialect;
   /** Runs `work` on one snapshot, which holds every acknowledged write. */
   read<T>(work: () => Query<T>): Promise<T>;
+  /** `read` for work of one statement, which needs no transaction around it. */
+  lookUp<T>(work: () => Query<T>): Promise<T>;
   /**
    * Runs `work` as one transaction and resolves once it is on disk. If `work` throws, nothing is stored.
    * It may be run again after a deadlock, so it must have no effect outside the database.

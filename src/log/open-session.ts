@@ -111,7 +111,7 @@ export async function openSession(user: UserRef, sessionId: unknown, options: un
   const name = id(sessionId, 'the session id');
   const given = sessionOptions(options, 'options');
 
-  let stored = await runtime.db.read(() => findSession(user, name, given.instance));
+  let stored = await runtime.db.lookUp(() => findSession(user, name, given.instance));
   if (!stored) {
     if (given.instance !== undefined) throw new TurnkeepError('NOT_FOUND', 'The session has been erased');
     if (given.create === false) throw new TurnkeepError('NOT_FOUND', `There is no session ${JSON.stringify(name)}`);

@@ -19,6 +19,7 @@ export function openPostgres(url: string, options: PostgresOptions): Driver {
   return {
     dialect: 'postgres',
     read: (work) => calls.run(() => transactions.read(work)),
+    lookUp: (work) => calls.run(() => transactions.lookUp(work)),
     write: (work) => calls.run(() => transactions.write(work)),
     notify: (topic) => notifications.notify(topic),
     listen: (topic, wake) => notifications.listen(topic, wake),

@@ -16,12 +16,14 @@ const command = (text: string): Compiled => ({ text, values: [] });
 const COMMIT = command('commit');
 
 /** Settings are local to each transaction: a pooler would not keep them, and a caller's pool must not. */
-function openings({ schema, timeout }: Settings): Record<'read' | 'write', Compiled[]> {
+function openings({ schema, timeout }: Settings): Record<'lookUp' | 'read' | 'write', Compiled[]> {
   // A frozen client loses its locks before those who wait for them give up.
   const settings = `
     set_config('search_path', '"${schema}"', true),
     set_config('idle_in_transaction_session_timeout', '${Math.ceil(timeout / 4)}', true)`;
   return {
+    // The statements of one round trip are a transaction by themselves.
+    lookUp: [command(`select ${settings}`)],
     read: [command('begin isolation level repeatable read read only'), command(`select ${settings}`)],
     write: [
       command('begin isolation level read committed'),
@@ -87,6 +89,17 @@ export class Transactions {
       } finally {
         // A read has nothing to commit, so its caller need not wait for the transaction to end.
         void connection.abandon();
+      }
+    });
+  }
+
+  lookUp<T>(work: () => Query<T>): Promise<T> {
+    return this.#persist(async () => {
+      const connection = await this.pool.acquire();
+      try {
+        return await new Attempt(connection, this.#openings.lookUp).run(work());
+      } finally {
+        connection.release();
       }
     });
   }

@@ -50,6 +50,7 @@ export async function openSqlite(path: string, options: { create: boolean; patie
   return {
     dialect: 'sqlite',
     read: (work) => calls.run(() => read(work)),
+    lookUp: (work) => calls.run(() => whenUnlocked(() => connection.run(work(), 'read'), patience)),
     write: (work) => calls.run(() => writer.write(work)),
     notify(topic) {
       for (const peer of peers) if (peer.file === self.file) peer.topics.wake(topic);
