@@ -1,6 +1,7 @@
 import { one, type Query, run } from '../db/query.js';
 import { invalid, messageOf } from '../errors.js';
 import type { MessageFormat } from '../formats/format.js';
+import { jsonText } from '../formats/shared/json.js';
 import { inSession } from '../log/session-row.js';
 import type { SessionKey } from '../runtime.js';
 import { decode, encode } from '../values/codec.js';
@@ -23,7 +24,7 @@ export const NO_PROMPT: Prompt = { system: undefined, hash: '', count: () => 0 }
 
 function toolsText(tools: unknown): string {
   try {
-    return JSON.stringify(tools) ?? '';
+    return jsonText(tools);
   } catch (error) {
     throw invalid('options.tools', `must be what the provider is sent, as JSON: ${messageOf(error)}`);
   }

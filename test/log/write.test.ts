@@ -82,6 +82,13 @@ describe.each(stores)('the log on $name', ({ open }) => {
     expect((await chat.context()).messages).toEqual([message]);
   });
 
+  test('takes a 64-bit integer in a call and in the tools', async () => {
+    const chat = await start({}, { format: 'gemini' });
+    const call = { role: 'model', parts: [{ functionCall: { name: 'find', args: { id: 2n ** 60n } } }] };
+    await chat.append([{ role: 'user', parts: [{ text: 'Find it.' }] }, call]);
+    expect((await chat.context({ tools: [{ maximum: 2n ** 63n }] })).messages[1]).toEqual(call);
+  });
+
   test('stores a 20 MB message', async () => {
     const chat = await start();
     const content = 'a line of a very long log\n'.repeat(800_000);

@@ -1,5 +1,6 @@
 import { countMessage, countTokens } from '../../context/tokens.js';
 import { type Format, formatOf } from '../../formats/index.js';
+import { jsonText } from '../../formats/shared/json.js';
 
 export interface Request {
   system?: unknown;
@@ -7,10 +8,8 @@ export interface Request {
   messages: readonly unknown[];
 }
 
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
-
 /** The size, by the store's count, of a request that holds what the store has not seen or that a framework reworded. */
 export function requestSize(format: Format, { system, tools, messages }: Request): number {
-  const prompt = countTokens(textOf(system)) + countTokens(textOf(tools));
+  const prompt = countTokens(jsonText(system)) + countTokens(jsonText(tools));
   return messages.reduce<number>((sum, message) => sum + countMessage(formatOf(format), message), prompt);
 }

@@ -4,8 +4,10 @@ export type Change = (text: string) => string;
 
 /** A call's input or a structured result as text. */
 export function jsonText(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  return typeof value === 'string' ? value : (JSON.stringify(value, withBigints) ?? '');
 }
+
+const withBigints = (_: string, value: unknown): unknown => (typeof value === 'bigint' ? String(value) : value);
 
 /** Applies `change` to each string in a value, but for those under the keys that `keep` matches. */
 export function mapStrings(value: unknown, change: Change, keep?: RegExp): unknown {
