@@ -1,6 +1,7 @@
 import { commit, recordChange } from '../changes/record.js';
-import { recountCut } from '../compaction/summaries.js';
-import { least, one, only, type Query, run, sql } from '../db/query.js';
+import { oweFinal } from '../compaction/stand-in.js';
+import { activeSummary, recountCut } from '../compaction/summaries.js';
+import { all, least, one, only, type Query, run, sql } from '../db/query.js';
 import { inGroup, lockGroup } from '../identity/users.js';
 import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { forkExtraction } from '../memory/index.js';
@@ -68,6 +69,12 @@ function* copy(ref: SessionRef, name: string, at: number | undefined): Query<Ses
   const child = yield* readSession({ owner, id });
   yield* copyRows(parent, child);
   yield* forkExtraction(runtime, parent, child);
+  const provisional = yield* all<{ view: string }>`
+    select distinct view from summaries where ${inSession(child)} and activated > 0 and final = 0`;
+  for (const { view } of provisional) {
+    const scope = { session: child, view };
+    yield* oweFinal(runtime, scope, yield* activeSummary(scope));
+  }
   yield* scheduleIndexing({ ...child, head: 0 }, now);
   yield* scheduleExpiry(child, now);
   yield* recordChange(runtime, owner, { type: 'session', session: id, data: { action: 'created' } });

@@ -76,8 +76,9 @@ export function* place(
     if (earlier) {
       earlier.hidden_at = number;
       yield* run`update events set hidden_at = ${number} where ${inSession(session)} and hidden_at = 0 and seq = ${seq}`;
-      const matters = !looksSame(draft, earlier) && (draft.message !== null || earlier.message !== null);
-      if (matters) yield* outdateReplaced(session, seq, now);
+      // The epoch goes on, so the message must show just as it did, to the order of its keys.
+      if (looksSame(draft, earlier)) Object.assign(row, { message: earlier.message, epoch: earlier.epoch });
+      else if (draft.message !== null || earlier.message !== null) yield* outdateReplaced(session, seq, now);
     }
     // It goes before whatever else a context has shown.
     if (leading && !earlier && session.epoch > 0) yield* endEpochs(session, number);

@@ -51,6 +51,33 @@ describe.each(databases)('recovery from a failing model on $name', ({ create }) 
     expect((await chat.window()).summary).toMatchObject({ degraded: false, meta: { by: 'hand' } });
   });
 
+  test("a fork's copy of a provisional summary is made final too", async () => {
+    const { keep, chat, model } = await inOutage();
+    await chat.context();
+    const fork = await chat.fork('fork');
+    model.answer = () => 'Recovered.';
+    await keep.drain();
+    expect(await fork.context()).toMatchObject({ degraded: false });
+  });
+
+  test('a new meta does not spoil the summary that is being made', async () => {
+    const { chat, model } = await inOutage();
+    model.answer = async () => {
+      await chat.write([{ id: 'status', meta: 1 }]);
+      return 'Recovered.';
+    };
+    await chat.compact();
+    expect((await chat.window()).summary).toMatchObject({ degraded: false });
+  });
+
+  test('a new meta leaves the message as it was shown, to the order of its keys', async () => {
+    const { chat } = await inOutage();
+    await chat.write([{ id: 'last', message: { role: 'user', content: 'Hi.' }, meta: 1 }]);
+    const { messages } = await chat.context();
+    await chat.write([{ id: 'last', message: { content: 'Hi.', role: 'user' }, meta: 2 }]);
+    expect(JSON.stringify((await chat.context()).messages)).toBe(JSON.stringify(messages));
+  });
+
   test('a drain does not try a job again because it has since failed in another drain', async () => {
     const slow = gate();
     const failed = gate();
