@@ -14,6 +14,9 @@ const OPENING = /^<(user_profile|tasks|earlier_conversation)>\n.*\n<\/(user_prof
 const SUMMARY = /(?:^|<\/(?:user_profile|tasks)>\n\n)<earlier_conversation>\nA record of events #1 to #(\d{1,15}):/;
 const INTERRUPTED = 'This call was interrupted before its result was recorded.';
 
+/** What is needed of an event to recognise it in a history. */
+export type Shown = Pick<EventRow, 'seq' | 'branch' | 'message' | 'meta' | 'erased'>;
+
 export const isInContexts = (row: EventRow): boolean => row.message !== null && row.branch === TRUNK;
 
 /**
@@ -32,7 +35,7 @@ export function cutOfOpening(ref: SessionRef, session: SessionRow, draft: Draft)
 }
 
 /** What an opening through `cut` may be followed by, before the tail: the pins and the request that the cut passed. */
-export async function carriedPast(ref: SessionRef, session: SessionRow, cut: number): Promise<EventRow[]> {
+export async function carriedPast(ref: SessionRef, session: SessionRow, cut: number): Promise<Shown[]> {
   const { db } = ref.runtime;
   const format = formatOf(ref.format);
   const pins = (await db.read(() => originals.pinned({ session, view: TRUNK }))).filter(({ seq }) => seq <= cut);
@@ -47,13 +50,13 @@ export async function carriedPast(ref: SessionRef, session: SessionRow, cut: num
   }
 }
 
-export function hasRole(ref: SessionRef, draft: Draft, row: EventRow): boolean {
+export function hasRole(ref: SessionRef, draft: Draft, row: Shown): boolean {
   const roleOf = (message: string) => formatOf(ref.format).outline(decode(message)).role;
   return draft.message !== null && row.message !== null && roleOf(draft.message) === roleOf(row.message);
 }
 
 /** Whether `draft` is what a context makes of `row`: a preview of it, or the message without its signed reasoning. */
-export function standsFor(ref: SessionRef, draft: Draft, row: EventRow): boolean {
+export function standsFor(ref: SessionRef, draft: Draft, row: Shown): boolean {
   if (draft.message === null || row.message === null || !hasRole(ref, draft, row)) return false;
   if (new RegExp(`; the original is event #${row.seq}(?!\\d)`).test(draft.message)) return true;
   const format = formatOf(ref.format);

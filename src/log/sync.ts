@@ -6,7 +6,15 @@ import { bytesOf, type Draft, draftEntry, isSameValue } from './drafts.js';
 import { type EventRow, rowsPerRead } from './event-row.js';
 import { liveEvents } from './read.js';
 import { readSession, type SessionRow } from './session-row.js';
-import { carriedPast, cutOfOpening, hasRole, isInContexts, isInterruption, standsFor } from './sync-context.js';
+import {
+  carriedPast,
+  cutOfOpening,
+  hasRole,
+  isInContexts,
+  isInterruption,
+  type Shown,
+  standsFor,
+} from './sync-context.js';
 import { write } from './write.js';
 
 const BATCH_ENTRIES = 512;
@@ -24,7 +32,7 @@ async function* storedEvents(ref: SessionRef, session: SessionRow, from: number)
 }
 
 /** An erased event matches anything, so that a history which still holds it cannot bring it back. */
-function matches(draft: Draft, row: EventRow): boolean {
+function matches(draft: Draft, row: Shown): boolean {
   if (row.erased) return true;
   if (draft.message === null && !isSameValue(draft.meta, row.meta)) return false;
   return draft.branch === row.branch && isSameValue(draft.message, row.message);
@@ -41,9 +49,9 @@ async function follow(ref: SessionRef, session: SessionRow) {
   let lastShared = 0;
   let isAtStart = true;
   let isContext = false;
-  let carried: EventRow[] = [];
+  let carried: Shown[] = [];
 
-  const shows = (draft: Draft, row: EventRow): boolean =>
+  const shows = (draft: Draft, row: Shown): boolean =>
     matches(draft, row) || (session.epoch > 0 && standsFor(ref, draft, row));
 
   async function skipTo(cut: number): Promise<void> {
