@@ -72,7 +72,7 @@ async function routes() {
   const lines = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, { parameters = [], requestBody }]) => {
       const fields = Object.values(requestBody?.content ?? {}).flatMap(({ schema }) =>
-        Object.keys(schema.properties ?? {}),
+        Object.keys(schema?.properties ?? {}),
       );
       const names = parameters.filter((parameter) => parameter.in !== 'path').map(({ name, $ref }) => name ?? $ref);
       return [path, method.toUpperCase(), ...names.map((name) => `?${name}`), ...fields.map((name) => `.${name}`)].join(

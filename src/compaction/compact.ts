@@ -76,7 +76,9 @@ function* finish(ref: SessionRef, demand: Demand, order: Order, draft: Draft): Q
   const { cut, head } = order;
   const session = yield* lockSession(ref);
   const scope = { session, view };
-  if (!(yield* isUnchanged(session, { head, through: cut }))) throw eventsChanged();
+  // The caller's text may tell of a step that the cut had to leave in the tail.
+  const textThrough = text === undefined ? cut : (demand.through ?? head);
+  if (!(yield* isUnchanged(session, { head, through: textThrough }))) throw eventsChanged();
   const active = yield* activeSummary(scope);
   if (active && active.through > cut && text !== undefined) throw overtaken(active.through, cut);
   if (active && active.through >= cut && text === undefined) return;
@@ -87,7 +89,7 @@ function* finish(ref: SessionRef, demand: Demand, order: Order, draft: Draft): Q
   } else {
     if (active?.through === cut && active.given && active.text === text && active.meta === meta) return;
     const final = mayFinalise(runtime, session) && (yield* settleExtraction(session, cut));
-    summary = { ...(yield* digestNow(scope, order, draft)), text, textThrough: cut, given: true, final, meta };
+    summary = { ...(yield* digestNow(scope, order, draft)), text, textThrough, given: true, final, meta };
   }
   yield* storeSummary(session, view, summary);
   yield* oweFinal(runtime, scope, summary);

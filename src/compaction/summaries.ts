@@ -76,7 +76,7 @@ export function latestSummary(scope: Scope, through = ANYWHERE): Query<Summary |
 
 /** The newest summary up to `through` that a summariser may build on: one with no digest standing in for prose. */
 export function soundSummary(scope: Scope, through: number): Query<Summary | undefined> {
-  return newest(scope, sql`(final = 1 or (given = 1 and text_through = through))`, through);
+  return newest(scope, sql`(final = 1 or (given = 1 and text_through >= through))`, through);
 }
 
 /** Stores a summary in the locked session. It supersedes earlier ones that were prepared and never used. */
@@ -117,6 +117,7 @@ export function recountCut(session: SessionKey): Query<void> {
 
 /** Deletes the summaries, of every view, that cover `seq`. One that was handed in before any event goes with the first. */
 export function* dropSummaries(session: SessionKey, seq: number): Query<void> {
-  yield* run`delete from summaries where ${inSession(session)} and through >= ${seq > 1 ? seq : 0}`;
+  const first = seq > 1 ? seq : 0;
+  yield* run`delete from summaries where ${inSession(session)} and (through >= ${first} or text_through >= ${first})`;
   yield* recountCut(session);
 }

@@ -88,7 +88,7 @@ function* storeFinal(ref: SessionRef, view: ViewKey, summary: Summary, head: num
   const scope = { session, view };
   // A summary that the caller handed in meanwhile stands.
   const rival = yield* latestSummary(scope, through);
-  const stands = rival?.through === through && (rival.final || (rival.given && rival.textThrough === through));
+  const stands = rival?.through === through && (rival.final || (rival.given && rival.textThrough >= through));
   if (stands && rival.final) return true;
   const meta = rival?.through === through ? rival.meta : null;
   const final = { ...(stands ? rival : summary), final: true, meta };
@@ -130,7 +130,7 @@ export async function summarise(
       const prose = summarizer &&
         events.length > 0 && {
           text: await ask(summarizer, { previous: previousText(summary, maxTokens), events, maxTokens, signal }),
-          textThrough: through,
+          textThrough: Math.max(through, summary.textThrough),
           given: false,
         };
       const digest = fold(formatOf(ref.format), summary.digest, chunk.events, cap);

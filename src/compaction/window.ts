@@ -16,7 +16,7 @@ import { decode } from '../values/codec.js';
 import { activeSummary, type Summary } from './summaries.js';
 
 function textOf(summary: Summary, session: SessionRow, epoch: EpochRow | undefined): string {
-  if (summary.given && summary.textThrough === summary.through && summary.text !== null) return summary.text;
+  if (summary.given && summary.textThrough >= summary.through && summary.text !== null) return summary.text;
   if (epoch?.summary) return JSON.parse(epoch.summary);
   const policy = policyOf(session);
   return summaryText(summary, policy.summaryCap(policy.budget));

@@ -1,8 +1,8 @@
 import { TurnkeepError } from '../errors.js';
 import type { MessageFormat } from '../formats/format.js';
+import { plainText } from '../formats/plain-text.js';
 import type { ViewKey } from '../log/branch.js';
 import { Pin } from '../log/event-row.js';
-import { plainText } from '../log/event-text.js';
 import { type Layout, type Opening, openingText } from './layout.js';
 import type { Loaded } from './messages.js';
 import type { Policy } from './policy.js';

@@ -1,5 +1,5 @@
 import type { MessageFormat } from '../formats/format.js';
-import { plainText } from '../log/event-text.js';
+import { plainText } from '../formats/plain-text.js';
 import { identifiersIn, unescaped } from './identifiers.js';
 import { countMessage, countTokens } from './tokens.js';
 

@@ -1,7 +1,7 @@
 import type { MessageFormat } from '../formats/format.js';
+import { plainText } from '../formats/plain-text.js';
 import type { ViewKey } from '../log/branch.js';
 import { Pin } from '../log/event-row.js';
-import { plainText } from '../log/event-text.js';
 import { encode } from '../values/codec.js';
 import { type Layout, type Opening, openingText, tagged } from './layout.js';
 import type { Loaded } from './messages.js';

@@ -20,7 +20,7 @@ export interface JobHandler {
   timed?: boolean;
   /** Present if the job spends a model: whether this process has it. Such a job is run only for opened apps. */
   canRun?(runtime: Runtime): boolean;
-  /** In an app that extracts, only a process with the extractor takes the job. */
+  /** In an app that extracts, only a process with the extractor takes the job, and two kinds of them never run at once. */
   drivesExtraction?: boolean;
   run(runtime: Runtime, job: JobKey, signal: AbortSignal): Promise<void>;
 }

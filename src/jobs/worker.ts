@@ -44,10 +44,16 @@ export async function runShift(runtime: Runtime, handlers: JobHandler[], shift: 
   const running = new Set<Promise<unknown>>();
   const untimed = among(handlers.filter(({ timed }) => !timed).map(({ kind }) => kind));
   const isUntried = sql`coalesce(failed_in, '') not like ${`%${drain}%`}`;
-  const isReady = (now: number): Sql =>
+  const extracting = among(handlers.filter(({ drivesExtraction }) => drivesExtraction).map(({ kind }) => kind));
+  // Two jobs that extract from one session would both pay for the same events.
+  const hasNoRival = (now: number): Sql => sql`not (kind ${extracting} and exists (
+    select 1 from jobs rival where rival.owner = jobs.owner and rival.session = jobs.session
+      and rival.kind ${extracting} and rival.kind <> jobs.kind and rival.lease is not null and rival.due_at > ${now}))`;
+  const isDue = (now: number): Sql =>
     shift.drain
       ? sql`${isFree(now)} and (due_at <= ${now} or kind ${untimed}) and ${isUntried}`
       : sql`due_at <= ${now}`;
+  const isReady = (now: number): Sql => sql`${isDue(now)} and ${hasNoRival(now)}`;
 
   let woken = false;
   let endWait: (() => void) | undefined;

@@ -49,7 +49,12 @@ function blankHashes(session: SessionRow, seq: number, hasId: boolean): Query<vo
 
 /** Deletes what a replacement would leave behind: past openings, fingerprints and the words of failed jobs. */
 function* dropTraces(session: SessionRow, seq: number, now: number): Query<void> {
-  yield* run`delete from epochs where ${inSession(session)} and ended_at > 0 and through >= ${seq}`;
+  // The last cut before the event goes too: a summary that was handed in there may tell of the step that follows.
+  yield* run`
+    delete from epochs where ${inSession(session)} and ended_at > 0 and through > 0 and began_at >= ${seq}
+      and through >= coalesce((
+        select max(through) from epochs earlier where ${inSession(session)} and view = epochs.view and through < ${seq}
+      ), 0)`;
   yield* run`update epochs set shown = null where ${inSession(session)} and ended_at > 0`;
   yield* forgetJobErrors(session.owner);
   // A job that is running has read the event. Without its lease it cannot record a failure that quotes it.

@@ -1,18 +1,8 @@
 import type { EventText } from '../api/models.js';
-import type { Content, MessageFormat } from '../formats/format.js';
+import type { MessageFormat } from '../formats/format.js';
+import { plainText } from '../formats/plain-text.js';
 import { decode } from '../values/codec.js';
 import type { EventRow } from './event-row.js';
-
-/** A message's words with its calls and results written out, for a reader that knows no format. */
-export function plainText({ text, calls, results }: Content): string {
-  return [
-    ...results.map((result) => `[${result.error ? 'error' : 'result'}] ${result.text}`),
-    text,
-    ...calls.map(({ name, input }) => `[call] ${name} ${input}`),
-  ]
-    .filter(Boolean)
-    .join('\n');
-}
 
 export function toEventText(
   format: MessageFormat,

@@ -29,7 +29,7 @@ function* copyRows(parent: SessionRow, child: SessionRow): Query<void> {
   yield* run`
     insert into summaries (owner, session, view, through, final, activated, text, text_through, given, digest, meta)
     select ${owner}, ${id}, view, through, final, ${least(sql`activated`, head + 1)}, text, text_through, given, digest, meta
-    from summaries where ${inSession(parent)} and through <= ${head}`;
+    from summaries where ${inSession(parent)} and through <= ${head} and text_through <= ${head}`;
   yield* recountCut(child);
   if (head < parent.head) return;
 

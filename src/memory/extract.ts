@@ -136,6 +136,7 @@ export function extractSkipped(
 
 export const extractJob: JobHandler = {
   kind: EXTRACT,
+  drivesExtraction: true,
   canRun: ({ extractor }) => Boolean(extractor),
   async run(runtime, { owner, session: id }, signal) {
     const { head } = await runtime.db.read(() => readSession({ owner, id }));

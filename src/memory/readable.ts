@@ -1,7 +1,7 @@
 import type { EventText } from '../api/models.js';
 import type { MessageRow } from '../context/messages.js';
 import type { MessageFormat } from '../formats/format.js';
-import { plainText } from '../log/event-text.js';
+import { plainText } from '../formats/plain-text.js';
 import { decode } from '../values/codec.js';
 import { RECALLED_TAG } from '../values/recalled.js';
 import { PROFILE_TAG } from './profile.js';

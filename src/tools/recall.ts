@@ -2,7 +2,7 @@ import type { Session, User } from '../api/handles.js';
 import type { SearchHit } from '../api/search.js';
 import { invalid, TurnkeepError } from '../errors.js';
 import { type Format, formatOf } from '../formats/index.js';
-import { plainText } from '../log/event-text.js';
+import { plainText } from '../formats/plain-text.js';
 import { boolean, describe, id, integer, string } from '../values/check.js';
 import { recalled } from '../values/recalled.js';
 import { defineTool, type MemoryTool } from './tool.js';

@@ -293,6 +293,28 @@ describe.each(stores)('compaction on $name', ({ open }) => {
     expect(summarizer.inputs).toEqual([]);
   });
 
+  test('drops a handed-in summary with any event that it told of, though the cut fell before it', async () => {
+    const { chat } = await start();
+    await chat.append([...turns(2), calls('a', 'b'), result('a', 'PIN 4471'), result('b', 'done')]);
+    await chat.compact({ through: 6, summary: 'The tool said PIN 4471.' });
+    expect((await chat.context()).compactedThrough).toBe(4);
+    await chat.eraseEvent(6);
+    expect(textOf([await chat.context(), await chat.epochs(), await chat.preview({ at: 7 })])).not.toContain('4471');
+  });
+
+  test('gives each event to the extractor once when extraction and compaction are both waiting', async () => {
+    const seen = [];
+    const extractor = async ({ events }) => {
+      seen.push(...events.map(({ seq }) => seq));
+      await new Promise(setImmediate);
+      return [];
+    };
+    const { keep, chat } = await start({ extractor, summarizer: recordingSummarizer() });
+    await chat.append(turns(40));
+    await keep.drain();
+    expect(seen).toEqual(range(1, 80));
+  });
+
   test('never covers a call that is still open', async () => {
     const { chat } = await start();
     await chat.append([...turns(2), calls('open')]);

@@ -64,7 +64,7 @@ function summaries(session: SessionRow): Rule[] {
     [
       'Coverage',
       'the summary through # covers what had not been written',
-      sql`${cuts} and (through > ${head} or text_through > through or activated > ${head + 1}
+      sql`${cuts} and (through > ${head} or text_through > ${head} or activated > ${head + 1}
         or activated between 1 and through)`,
     ],
     [
