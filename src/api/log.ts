@@ -127,7 +127,10 @@ export interface SessionLog<M> {
     messages: M[],
     options?: WriteOptions & Pick<Entry<M>, 'author' | 'branch' | 'at' | 'pin'>,
   ): Promise<{ head: number }>;
-  /** Takes a whole history and writes only what the log lacks. A long one is written in several commits. */
+  /**
+   * Takes a whole history, which may begin with one of the session's contexts, and writes only what the log lacks.
+   * A long one is written in several commits.
+   */
   sync(
     entries: Iterable<Entry<M>> | AsyncIterable<Entry<M>>,
     options?: SyncOptions,

@@ -1,5 +1,5 @@
 import { messageOf } from '../errors.js';
-import type { Embedder, Model, ModelCall } from '../index.js';
+import type { Embedder, Model, ModelCall } from '../api/models.js';
 import { isRecord } from '../values/check.js';
 
 /*

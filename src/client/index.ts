@@ -1,16 +1,4 @@
-export type * from '../api/access.js';
-export type * from '../api/archive.js';
-export type * from '../api/changes.js';
-export type * from '../api/common.js';
-export type * from '../api/context.js';
-export type * from '../api/handles.js';
-export type * from '../api/identity.js';
-export type * from '../api/jobs.js';
-export type * from '../api/lifecycle.js';
-export type * from '../api/log.js';
-export type * from '../api/memory.js';
-export type * from '../api/search.js';
-export type * from '../api/stats.js';
+export type * from '../api/index.js';
 export { type ErrorCode, TurnkeepError } from '../errors.js';
 export type { Format, MessageOf } from '../formats/index.js';
 export { connect } from './connect.js';
