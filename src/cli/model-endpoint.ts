@@ -1,5 +1,6 @@
+import type { Model, ModelCall } from '../api/models.js';
+import type { Embedder } from '../api/search.js';
 import { messageOf } from '../errors.js';
-import type { Embedder, Model, ModelCall } from '../api/models.js';
 import { isRecord } from '../values/check.js';
 
 /*
