@@ -4,6 +4,10 @@ const handles = '^src/(index|open|keep|user|session|handlers)\\.ts$';
 const foundations = '^src/((db|formats|values)/|errors\\.ts$)';
 const publicTypes = '^src/api/';
 
+/** Scopes need only public things, so the core and the client share them. */
+const scopes = '^src/scope/';
+const deadlines = '^src/jobs/deadline\\.ts$';
+
 /** Pure functions of text, which an edge may share with the core. */
 const pure = '^src/(formats/|values/|errors\\.ts$|context/(tokens|identifiers)\\.ts$)';
 
@@ -14,7 +18,13 @@ export default {
       name: 'edges-use-only-the-public-handles',
       severity: 'error',
       from: { path: edges },
-      to: { path: '^src/', pathNot: [edges, '^src/index\\.ts$', publicTypes, pure] },
+      to: { path: '^src/', pathNot: [edges, '^src/index\\.ts$', publicTypes, pure, scopes] },
+    },
+    {
+      name: 'scopes-know-no-feature',
+      severity: 'error',
+      from: { path: scopes },
+      to: { path: '^src/', pathNot: [scopes, publicTypes, pure, deadlines] },
     },
     {
       name: 'the-core-knows-no-edge',

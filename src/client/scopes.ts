@@ -1,4 +1,4 @@
-import { Scopes } from '../lifecycle/scope/scopes.js';
+import { Scopes } from '../scope/scopes.js';
 import type { Transport } from './transport.js';
 
 /** Tagged by their session's instance. */

@@ -6,7 +6,7 @@ import { isSession, lockSession, saveSession } from '../log/session-row.js';
 import { extractThrough, requestExtraction } from '../memory/index.js';
 import type { SessionRef } from '../runtime.js';
 import { announceExpiry, scheduleExpiry } from './expiry.js';
-import { scopesOf } from './scope/local.js';
+import { scopesOf } from './scopes.js';
 import { statusOf } from './status.js';
 
 /** How long `end()` waits for the extractor before it leaves the rest to the job. */

@@ -6,7 +6,7 @@ import { findUser, inGroup, lockGroup, touchGuest } from '../identity/users.js';
 import { inSession, isSession, lockSession, type SessionRow } from '../log/session-row.js';
 import { eraseSources } from '../memory/index.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
-import { scopesOf } from './scope/local.js';
+import { scopesOf } from './scopes.js';
 
 /* Erasure goes by columns, so that no table can be forgotten. Later tables refer to earlier ones, and go first. */
 const tablesWith = (column: string) =>

@@ -5,7 +5,7 @@ import { eraseSession, eraseUser } from './erase.js';
 import { eraseEvent } from './erase-event.js';
 import { expiryJob } from './expiry.js';
 import { applyRetention } from './retention.js';
-import { openScope } from './scope/local.js';
+import { openScope } from './scopes.js';
 import { finishTask, listTasks, saveTask } from './tasks.js';
 
 export const lifecycleJobs = [expiryJob];

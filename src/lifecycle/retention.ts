@@ -6,7 +6,7 @@ import { isSession, type SessionRow, sessionColumns } from '../log/session-row.j
 import type { AppRef, Runtime, SessionKey } from '../runtime.js';
 import { boolean, id, integer, oneOf, options } from '../values/check.js';
 import { eraseLockedSession } from './erase.js';
-import { scopesOf } from './scope/local.js';
+import { scopesOf } from './scopes.js';
 
 const SESSIONS_PER_READ = 500;
 

@@ -1,6 +1,6 @@
 import type { SessionInfo } from '../api/log.js';
-import { TurnkeepError } from '../errors.js';
 import type { SessionRow } from '../log/session-row.js';
+import { sessionOver } from '../scope/session-over.js';
 
 /* Expiry is computed on read, so it needs no worker. */
 
@@ -13,10 +13,6 @@ export function expiryOf(session: SessionRow): number | undefined {
 export function statusOf(session: SessionRow, now: number): SessionInfo['status'] {
   if (session.ended_at !== null) return 'ended';
   return now >= (expiryOf(session) ?? Number.POSITIVE_INFINITY) ? 'expired' : 'active';
-}
-
-export function sessionOver(status: 'expired' | 'ended'): TurnkeepError {
-  return new TurnkeepError('SESSION_EXPIRED', `The session has ${status}; call extend() to reopen it`, { status });
 }
 
 export function assertActive(session: SessionRow, now: number): void {

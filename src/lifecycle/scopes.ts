@@ -1,10 +1,10 @@
-import type { Scope } from '../../api/lifecycle.js';
-import { userChanges } from '../../changes/index.js';
-import { one } from '../../db/query.js';
-import { readInfo } from '../../log/session-info.js';
-import { found } from '../../log/session-row.js';
-import type { Runtime, SessionKey, SessionRef } from '../../runtime.js';
-import { Scopes } from './scopes.js';
+import type { Scope } from '../api/lifecycle.js';
+import { userChanges } from '../changes/index.js';
+import { one } from '../db/query.js';
+import { readInfo } from '../log/session-info.js';
+import { found } from '../log/session-row.js';
+import type { Runtime, SessionKey, SessionRef } from '../runtime.js';
+import { Scopes } from '../scope/scopes.js';
 
 const scopesByStore = new WeakMap<Runtime, Scopes<SessionKey>>();
 

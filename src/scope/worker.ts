@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
-import type { ScopeWorker } from '../../api/lifecycle.js';
-import { invalid, messageOf, TurnkeepError } from '../../errors.js';
-import { string } from '../../values/check.js';
+import type { ScopeWorker } from '../api/lifecycle.js';
+import { invalid, messageOf, TurnkeepError } from '../errors.js';
+import { string } from '../values/check.js';
 import type { Node } from './node.js';
 
 /** What the child runs. It is text so that it survives bundling. A request without a name loads the module. */

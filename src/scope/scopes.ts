@@ -1,10 +1,10 @@
-import type { Scope } from '../../api/lifecycle.js';
-import { hasCode } from '../../errors.js';
-import { sessionOver } from '../status.js';
+import type { Scope } from '../api/lifecycle.js';
+import { hasCode } from '../errors.js';
 import { sweepFolders } from './folder.js';
 import { inspect, type ScopeSource, untilOver } from './monitor.js';
 import { loadNode } from './node.js';
 import { type Cause, createScope } from './scope.js';
+import { sessionOver } from './session-over.js';
 
 const SWEEP_EVERY = 60_000;
 

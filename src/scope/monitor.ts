@@ -1,6 +1,6 @@
-import type { UserChanges } from '../../api/changes.js';
-import type { SessionInfo } from '../../api/log.js';
-import { hasCode } from '../../errors.js';
+import type { UserChanges } from '../api/changes.js';
+import type { SessionInfo } from '../api/log.js';
+import { hasCode } from '../errors.js';
 import type { Cause } from './scope.js';
 
 const RETRY_AFTER = 500;
