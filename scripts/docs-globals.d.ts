@@ -4,3 +4,5 @@ declare const user: import('turnkeep').User;
 declare const chat: import('turnkeep').Session;
 declare const session: import('turnkeep').Session;
 declare const open: typeof import('turnkeep').open;
+declare const model: import('ai').LanguageModel;
+declare const signedInUser: string;
