@@ -32,7 +32,12 @@ export function callerOf({ keyId, apps, user }: Grant): string {
 /** Nothing is looked up here, so what is someone else's answers exactly like what does not exist. */
 export function authorize(route: Route, grant: Grant, asked: { app?: string; user?: string }): string {
   const app = asked.app === undefined ? grant.apps[0] : fromSegment(asked.app, 'the Turnkeep-App header');
-  if (app === undefined || !grant.apps.includes(app)) throw new TurnkeepError('NOT_FOUND', 'There is no such app');
+  if (app === undefined || !grant.apps.includes(app)) {
+    throw new TurnkeepError(
+      'NOT_FOUND',
+      'There is no such app for this key; make one with `turnkeep keys create --app`',
+    );
+  }
   if (grant.user === undefined) return app;
   if (asked.user !== undefined && asked.user !== grant.user) {
     throw new TurnkeepError('NOT_FOUND', 'There is no such user');

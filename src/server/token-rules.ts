@@ -1,3 +1,5 @@
+import type { Event } from '../api/log.js';
+import type { Format } from '../formats/index.js';
 import { isRecord } from '../values/check.js';
 import { forbidden } from './problem.js';
 
@@ -33,7 +35,25 @@ export function assertTokenWrite(body: { messages?: unknown[]; entries?: { messa
   }
 }
 
+/** ADK takes a `gemini` entry's `meta` for the event itself, so it could carry any content, a summary or a rewind. */
+export function assertTokenMeta(format: Format, entries: { meta?: unknown }[]): void {
+  const index = format === 'gemini' ? entries.findIndex(({ meta }) => meta !== undefined) : -1;
+  if (index >= 0) throw forbidden(`A user token cannot set entries[${index}].meta in a gemini session`);
+}
+
 /** Every format marks system text by one of these roles. */
-export function isSystemMessage(message: unknown): boolean {
+function isSystemMessage(message: unknown): boolean {
   return isRecord(message) && (message.role === 'system' || message.role === 'developer');
+}
+
+/** An ADK event records the state that it changed, the app's included. */
+function withoutAppState<M>(event: Event<M>): Event<M> {
+  const { meta } = event;
+  if (!isRecord(meta) || !isRecord(meta.actions) || !isRecord(meta.actions.stateDelta)) return event;
+  const own = Object.entries(meta.actions.stateDelta).filter(([key]) => !key.startsWith('app:'));
+  return { ...event, meta: { ...meta, actions: { ...meta.actions, stateDelta: Object.fromEntries(own) } } };
+}
+
+export function shownToToken<M>(events: Event<M>[]): Event<M>[] {
+  return events.filter(({ message }) => !isSystemMessage(message)).map(withoutAppState);
 }

@@ -5,7 +5,7 @@ import type { Format, MessageOf } from '../../formats/index.js';
 import { type Call, sessionRoute } from '../route.js';
 import { fields, flag, id, message, object, optional, page, paging, whole } from '../schemas/fields.js';
 import { entry, entryFields, event } from '../schemas/log.js';
-import { assertTokenWrite, isSystemMessage } from '../token-rules.js';
+import { assertTokenMeta, assertTokenWrite, shownToToken } from '../token-rules.js';
 
 /** Messages are checked by the library, against the session's format. */
 type Message = MessageOf<Format>;
@@ -45,7 +45,8 @@ export const eventRoutes = [
     }),
     output: z.object({ head: z.int() }),
     token: assertTokenWrite,
-    run({ session, header, body: { messages, entries, ...given } }) {
+    run({ session, grant, header, body: { messages, entries, ...given } }) {
+      if (grant.user !== undefined) assertTokenMeta(session.format, entries ?? []);
       const options = { ...given, key: keyOf(header('Idempotency-Key'), given.key) };
       if (messages && !entries) return session.append(messages as Message[], options);
       if (entries && !messages) return session.write(entries as Entry<Message>[], options);
@@ -61,7 +62,7 @@ export const eventRoutes = [
     async run({ session, grant, query }) {
       const events = await session.events(query);
       if (grant.user === undefined) return events;
-      return { ...events, items: events.items.filter(({ message }) => !isSystemMessage(message)) };
+      return { ...events, items: shownToToken(events.items) };
     },
   }),
   sessionRoute('POST', '/sync', {
