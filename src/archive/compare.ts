@@ -62,20 +62,20 @@ function* compareEvents(stored: SessionRow, staged: StagedSession, common: numbe
   return hidden;
 }
 
-/** A rewind deletes state, so only the values set up to `through` must be in both. */
-function* compareState(stored: SessionRow, staged: StagedSession, through: number): Query<void> {
-  const shared = sql`${inSession(stored)} and seq <= ${through}`;
+/** A rewind deletes state, so only the values set up to `through` must be in both, and up to `known` in the store. */
+function* compareState(stored: SessionRow, staged: StagedSession, through: number, known: number): Query<void> {
+  const own = inSession(stored);
   let matched = 0;
   for (const batch of staged.rows.batchesOf(stateShape)) {
-    const rows = batch.filter(({ seq }) => Number(seq) <= through);
+    const rows = batch.filter(({ seq }) => Number(seq) <= known);
     const twins = yield* all<Row>`
-      select seq, key, value from session_state where ${shared} and seq ${among(rows.map(({ seq }) => Number(seq)))}`;
+      select seq, key, value from session_state where ${own} and seq ${among(rows.map(({ seq }) => Number(seq)))}`;
     const values = new Map(twins.map(({ seq, key, value }) => [`${seq}${key}`, value]));
-    matched += rows.length;
+    matched += rows.filter(({ seq }) => Number(seq) <= through).length;
     const other = rows.find(({ seq, key, value }) => values.get(`${seq}${key}`) !== value);
     if (other) throw diverged(stored, `the state key ${other.key}`);
   }
-  const { n } = yield* only<{ n: number }>`select count(*) as n from session_state where ${shared}`;
+  const { n } = yield* only<{ n: number }>`select count(*) as n from session_state where ${own} and seq <= ${through}`;
   if (n !== matched) throw diverged(stored, 'their state');
 }
 
@@ -90,8 +90,7 @@ function* lastUnrewound(stored: SessionRow, staged: StagedSession, common: numbe
   const here = yield* one<{ seq: number }>`
     select seq from events where ${own} and hidden_at > ${common} and seq <= ${common} order by seq limit 1`;
   const first = [...rewound.values()].reduce((lowest, seq) => Math.min(lowest, seq), here?.seq ?? common + 1);
-  if (first > common) return common;
-  // The rewind may have gone back as far as the event before.
+  // A rewind may have gone back as far as the event before, even one that hid no event and so left no trace.
   const kept = yield* one<{ seq: number }>`
     select seq from events where ${own} and hidden_at = 0 and seq < ${first} order by seq desc limit 1`;
   return kept?.seq ?? 0;
@@ -104,6 +103,7 @@ export function* compare(stored: SessionRow, staged: StagedSession, row: Row): Q
   }
   const common = Math.min(stored.head, Number(row.head));
   const hidden = yield* compareEvents(stored, staged, common, isAhead(stored, row));
-  yield* compareState(stored, staged, yield* lastUnrewound(stored, staged, common, hidden));
+  const through = stored.head === row.head ? common : yield* lastUnrewound(stored, staged, common, hidden);
+  yield* compareState(stored, staged, through, stored.head === common ? common : through);
   return hidden;
 }

@@ -147,6 +147,6 @@ test('any history verifies, restores, and can be brought up to date by later exp
       }
       await Promise.all([from.close(), to.close()]);
     }),
-    { seed: 7, numRuns: 60 },
+    { seed: 7, numRuns: 60, endOnFailure: true, includeErrorInReport: true },
   );
 });

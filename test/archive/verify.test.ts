@@ -24,7 +24,7 @@ const DAMAGE = [
   ['Durability', /prompt cannot be read/, "update prompts set system = ''"],
   ['Durability', /session cannot be read/, "update sessions set format = 'morse'"],
   ['Validity', /no openai message/, "update events set message = '{}', bytes = 2 where seq = 12"],
-  ['Coverage', /had not been written/, 'update summaries set text_through = through + 1'],
+  ['Coverage', /had not been written/, 'update summaries set text_through = 1000'],
   ['Coverage', /its summary ends at/, 'update sessions set compacted_through = compacted_through + 1'],
   ['Coverage', /rewound since/, 'update events set hidden_at = (select head from sessions) where seq = 12'],
   ['Coverage', /no summary covers/, `update epochs set through = through - 1 where ${current}`],
