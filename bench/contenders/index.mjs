@@ -5,7 +5,7 @@
 //   durability()        what its connection says of syncing, unless that cannot be switched off
 //   newest(), settle()  optional: the last texts where a load could compact first, and background work to finish
 //   close()
-// `loads` below labels each way. `largest` is the longest history that it gets: more would take minutes.
+// `loads` below labels each way. `largest` is the longest history that it gets: more would make the run too long.
 const here = (name) => new URL(`./${name}.mjs`, import.meta.url).href;
 
 function peer(name, label, way, { largest, largestTuned, needsNode22 }) {
@@ -30,9 +30,9 @@ export const CONTENDERS = [
     group: 'adk',
     label: 'Turnkeep for ADK',
     loads: { session: 'Turnkeep for ADK' },
-    largest: 48_000,
+    largest: 4800,
   },
-  ...peer('adk', 'ADK', 'session', { largest: 4800, largestTuned: 48_000 }),
+  ...peer('adk', 'ADK', 'session', { largest: 4800, largestTuned: 4800 }),
   ...peer('mastra', 'Mastra', 'messages', { largest: 48_000, largestTuned: 48_000, needsNode22: true }),
   ...peer('langgraph', 'LangGraph', 'checkpoint', { largest: 4800 }),
 ];

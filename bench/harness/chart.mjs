@@ -28,7 +28,7 @@ function panel(db, left, results, { sizes, low, high }) {
   const powers = Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index));
   const grid = powers.flatMap((ms) => [
     tag('line', { x1: left, x2: left + width, y1: y(ms), y2: y(ms), stroke: INK, opacity: 0.25 }),
-    text(left - 6, y(ms) + 4, `${figure(ms)} ms`, { 'text-anchor': 'end' }),
+    text(left - 6, y(ms) + 4, ms < 1000 ? `${figure(ms)} ms` : `${figure(ms / 1000)} s`, { 'text-anchor': 'end' }),
   ]);
   const ids = [...new Set(results.map(({ id }) => id))].reverse();
   const lines = ids.flatMap((id) => {

@@ -67,7 +67,7 @@ export async function openSite({ dbs, profile }) {
 
     /** Finishes what filling left for later, which would otherwise fall on whoever is measured first. */
     async settle() {
-      for (const url of postgresUrls) await query(url, 'vacuum analyze');
+      await Promise.all(postgresUrls.map((url) => query(url, 'vacuum analyze')));
       if (cluster) await query(cluster.url, 'checkpoint');
       if (process.platform !== 'win32') execFileSync('sync');
     },
