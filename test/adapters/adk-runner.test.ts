@@ -1,4 +1,5 @@
 import {
+  AgentTool,
   AnchoredContextCompactor,
   BaseLlm,
   InMemorySessionService,
@@ -195,6 +196,15 @@ describe.each(stores)("ADK's Runner on $name", ({ open }) => {
     const { say, requests } = assistant(service);
     await say('Go on');
     expect(requests[0].messages[1]).toEqual(content);
+  });
+
+  it('runs an agent as a tool under the plug-in', async () => {
+    const guide = new LlmAgent({ name: 'guide', model: new ScriptedLlm(() => ({ text: 'Take the ferry.' })) });
+    const agent = { tools: [new AgentTool({ agent: guide })] };
+    const { say, requests } = assistant(await started(await open()), { ...budgeted(), agent });
+    await say('use guide {"request":"Which way?"}');
+    expectSound(requests);
+    expect(requests[1].messages.at(-1).parts[0].functionResponse.response).toEqual({ result: 'Take the ferry.' });
   });
 
   it('fails the run if the context cannot be made', async () => {
