@@ -6,7 +6,6 @@ const publicTypes = '^src/api/';
 
 /** Scopes need only public things, so the core and the client share them. */
 const scopes = '^src/scope/';
-const deadlines = '^src/jobs/deadline\\.ts$';
 
 /** Pure functions of text, which an edge may share with the core. */
 const pure = '^src/(formats/|values/|errors\\.ts$|context/(tokens|identifiers)\\.ts$)';
@@ -24,7 +23,7 @@ export default {
       name: 'scopes-know-no-feature',
       severity: 'error',
       from: { path: scopes },
-      to: { path: '^src/', pathNot: [scopes, publicTypes, pure, deadlines] },
+      to: { path: '^src/', pathNot: [scopes, publicTypes, pure] },
     },
     {
       name: 'the-core-knows-no-edge',

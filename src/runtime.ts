@@ -38,6 +38,8 @@ export interface UserRef extends AppRef {
 export interface SessionKey {
   readonly owner: number;
   readonly id: number;
+  /** The user who opened it, if that is not its owner. The key then works only while the two are merged. */
+  readonly opener?: number;
 }
 
 export interface SessionRef extends SessionKey {

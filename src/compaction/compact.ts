@@ -6,7 +6,6 @@ import { cutsIn, stepsOf } from '../context/steps.js';
 import type { Query } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import { formatOf } from '../formats/index.js';
-import { withDeadline } from '../jobs/deadline.js';
 import type { ViewKey } from '../log/branch.js';
 import { rowsPerRead } from '../log/event-row.js';
 import { assertReached } from '../log/rewind.js';
@@ -14,6 +13,7 @@ import { lockSession, readSession } from '../log/session-row.js';
 import { isUnchanged } from '../log/unchanged.js';
 import { settleExtraction } from '../memory/index.js';
 import type { SessionRef } from '../runtime.js';
+import { withDeadline } from '../values/deadline.js';
 import { type Order, orderFor } from './decide.js';
 import { type Draft, digestNow, draftDigest } from './digesting.js';
 import { prepare } from './prepare.js';
@@ -21,6 +21,7 @@ import { type OpenScope, readPresent } from './situation.js';
 import { oweFinal, storeDigest } from './stand-in.js';
 import { activateSummary, activeSummary, type Summary, storeSummary } from './summaries.js';
 import { eventsChanged, mayFinalise, needsModel } from './summarise.js';
+import { storeRendered } from './window.js';
 
 export interface Demand {
   view: ViewKey;
@@ -92,6 +93,7 @@ function* finish(ref: SessionRef, demand: Demand, order: Order, draft: Draft): Q
     summary = { ...(yield* digestNow(scope, order, draft)), text, textThrough, given: true, final, meta };
   }
   yield* storeSummary(session, view, summary);
+  yield* storeRendered(session, view, summary);
   yield* oweFinal(runtime, scope, summary);
   yield* activateSummary(runtime, session, view, summary);
 }

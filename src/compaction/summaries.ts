@@ -1,5 +1,5 @@
 import { recordChange } from '../changes/record.js';
-import { type Digest, EMPTY_DIGEST } from '../context/digest.js';
+import { EMPTY_DIGEST } from '../context/digest.js';
 import { endEpoch } from '../context/epochs.js';
 import type { Scope } from '../context/messages.js';
 import type { SummaryContent } from '../context/summary-text.js';
@@ -42,18 +42,13 @@ function* newest({ session, view }: Scope, condition: Sql, through: number): Que
   const row = yield* one<SummaryRow>`
     select * from summaries where ${inSession(session)} and view = ${view} and through <= ${through} and ${condition}
     order by through desc limit 1`;
-  let digest: Digest | undefined;
   return (
     row && {
       through: row.through,
       text: row.text === null ? null : JSON.parse(row.text),
       textThrough: row.text_through,
       given: row.given === 1,
-      // It is the bulk of the row, and `window()` seldom needs it.
-      get digest(): Digest {
-        digest ??= JSON.parse(row.digest) as Digest;
-        return digest;
-      },
+      digest: JSON.parse(row.digest),
       final: row.final === 1,
       activatedAt: row.activated > 0 ? row.activated - 1 : undefined,
       meta: row.meta,
@@ -88,7 +83,8 @@ export function* storeSummary(session: SessionKey, view: ViewKey, summary: Summa
     values (${session.owner}, ${session.id}, ${view}, ${through}, ${Number(final)},
       ${text === null ? null : JSON.stringify(text)}, ${textThrough}, ${Number(given)}, ${JSON.stringify(digest)}, ${meta})
     on conflict (owner, session, view, through) do update set final = excluded.final, text = excluded.text,
-      text_through = excluded.text_through, given = excluded.given, digest = excluded.digest, meta = excluded.meta`;
+      text_through = excluded.text_through, given = excluded.given, digest = excluded.digest, meta = excluded.meta,
+      rendered = null`;
 }
 
 /** Puts a stored summary into use, from the view's next context on. It goes into the feed, so call this last. */

@@ -1,43 +1,63 @@
 import type { Summary as PublicSummary, Window } from '../api/context.js';
-import { currentEpoch, type EpochRow } from '../context/epochs.js';
-import { originals } from '../context/messages.js';
+import { originals, type Scope } from '../context/messages.js';
 import { policyOf } from '../context/policy.js';
 import { summaryText } from '../context/summary-text.js';
-import { one, type Query, together } from '../db/query.js';
+import { one, type Query, run, sql, together } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
 import { rootOf } from '../identity/users.js';
 import type { ViewKey } from '../log/branch.js';
 import { toEvent } from '../log/event-row.js';
-import { readSession, type SessionRow } from '../log/session-row.js';
+import { inSession, readSession, type SessionRow } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import { readSessionState } from '../state/session-state.js';
 import { appValues, userValues } from '../state/shared-state.js';
 import { decode } from '../values/codec.js';
 import { activeSummary, type Summary } from './summaries.js';
 
-function textOf(summary: Summary, session: SessionRow, epoch: EpochRow | undefined): string {
-  if (summary.given && summary.textThrough >= summary.through && summary.text !== null) return summary.text;
-  if (epoch?.summary) return JSON.parse(epoch.summary);
+/** The summary in use, without its digest, which is the bulk of the row. */
+interface Brief {
+  through: number;
+  final: number;
+  meta: string | null;
+  /** As JSON, if it is stored anywhere. */
+  text: string | null;
+}
+
+function readBrief({ session, view }: Scope): Query<Brief | undefined> {
+  const ofView = sql`${inSession(session)} and view = ${view}`;
+  return one<Brief>`
+    select through, final, meta, case when given = 1 and text_through >= through then text
+      else coalesce((select summary from epochs where ${ofView} and ended_at = 0), rendered) end as text
+    from summaries where ${ofView} and activated > 0 order by through desc limit 1`;
+}
+
+function renderAlone(session: SessionRow, summary: Summary): string {
   const policy = policyOf(session);
   return summaryText(summary, policy.summaryCap(policy.budget));
 }
 
-function publicSummary(summary: Summary, text: string): PublicSummary {
-  const { through, meta, final } = summary;
-  return { text, through, degraded: !final, ...(meta !== null && { meta: decode(meta) }) };
+/** Keeps the text of a summary that has come into use without a context to show it. */
+export function* storeRendered(session: SessionRow, view: ViewKey, summary: Summary): Query<void> {
+  if (summary.given && summary.textThrough >= summary.through) return;
+  yield* run`
+    update summaries set rendered = ${JSON.stringify(renderAlone(session, summary))}
+    where ${inSession(session)} and view = ${view} and through = ${summary.through}`;
+}
+
+function publicSummary({ through, meta, final }: Brief, text: string): PublicSummary {
+  return { text, through, degraded: final === 0, ...(meta !== null && { meta: decode(meta) }) };
 }
 
 export function* readWindow<M>(ref: SessionRef, view: ViewKey): Query<Window<M>> {
   const scope = { session: ref, view };
-  const [session, summary, epoch, pins, sessionState, group] = yield* together(
+  const [session, brief, pins, sessionState, group] = yield* together(
     readSession(ref),
-    activeSummary(scope),
-    currentEpoch(scope),
+    readBrief(scope),
     originals.pinned(scope),
     readSessionState(ref),
     one<{ root: number }>`select ${rootOf(ref.owner)} as root`,
   );
-  const cut = summary?.through ?? 0;
+  const cut = brief?.through ?? 0;
   const [rows, user, app] = yield* together(
     originals.between(scope, cut, session.head),
     userValues(group?.root ?? ref.owner),
@@ -48,12 +68,14 @@ export function* readWindow<M>(ref: SessionRef, view: ViewKey): Query<Window<M>>
   const tail = rows.map(toEvent<M>);
   const carried = pins.filter(({ seq }) => seq <= cut);
   const hasRequest = tail.some(({ message, erased }) => !erased && format.outline(message).role === 'user');
+  const summary = brief && (!hasRequest || brief.text === null) ? yield* activeSummary(scope) : undefined;
+  const text: string = brief?.text ? JSON.parse(brief.text) : summary && renderAlone(session, summary);
   const request = hasRequest ? undefined : summary?.digest.request;
   if (request !== undefined && !carried.some(({ seq }) => seq === request)) {
     carried.push(...(yield* originals.at(scope, [request])));
   }
   return {
-    ...(summary && { summary: publicSummary(summary, textOf(summary, session, epoch)) }),
+    ...(brief && { summary: publicSummary(brief, text) }),
     events: [...carried.sort((a, b) => a.seq - b.seq).map(toEvent<M>), ...tail],
     state: { session: sessionState, user, app },
     head: session.head,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { changed, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { hasCode, messageOf } from '../errors.js';
 import type { Runtime } from '../runtime.js';
-import { untilAborted } from './deadline.js';
+import { untilAborted } from '../values/deadline.js';
 import { isJob, type JobKey } from './queue.js';
 
 /** Short, so that a dead worker's job is taken over within seconds; a live worker keeps renewing it. */

@@ -1,10 +1,10 @@
 import { commit, recordChange } from '../changes/record.js';
 import { run } from '../db/query.js';
 import { hasCode } from '../errors.js';
-import { untilAborted, withDeadline } from '../jobs/deadline.js';
 import { isSession, lockSession, saveSession } from '../log/session-row.js';
 import { extractThrough, requestExtraction } from '../memory/index.js';
 import type { SessionRef } from '../runtime.js';
+import { untilAborted, withDeadline } from '../values/deadline.js';
 import { announceExpiry, scheduleExpiry } from './expiry.js';
 import { scopesOf } from './scopes.js';
 import { statusOf } from './status.js';

@@ -6,7 +6,7 @@ import { FORMATS, type Format } from '../formats/index.js';
 import { touchGuest, type UserRow } from '../identity/users.js';
 import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { declareExtraction, isDeclared } from '../memory/declaration.js';
-import type { Runtime, SessionRef, UserRef } from '../runtime.js';
+import type { Runtime, SessionKey, SessionRef, UserRef } from '../runtime.js';
 import { anything, id, integer, nullable, oneOf, options, text } from '../values/check.js';
 import { encode } from '../values/codec.js';
 import { LIMITS } from '../values/limits.js';
@@ -34,7 +34,7 @@ type Given = ReturnType<typeof sessionOptions>;
 
 const SETTINGS = ['budget', 'compaction', 'title', 'meta', 'kind', 'idle_timeout', 'warn_before'] as const;
 type Settings = Record<(typeof SETTINGS)[number], Value>;
-type Found = Settings & { id: number; owner: number; format: Format; extracts: number };
+type Found = Settings & { id: number; owner: number; opener: number; format: Format; extracts: number };
 
 const foundColumns = raw(['id', 'owner', 'format', ...SETTINGS].map((column) => `s.${column}`).join(', '));
 
@@ -43,7 +43,7 @@ export function findSession({ app, user }: UserRef, name: string, instance?: str
   const isIt =
     instance === undefined ? sql`s.name = ${name}` : sql`s.id = ${/^\d{1,15}$/.test(instance) ? Number(instance) : 0}`;
   return one<Found>`
-    select ${foundColumns}, a.extracts
+    select ${foundColumns}, u.id as opener, a.extracts
     from apps a
       cross join users u
       cross join users m
@@ -91,6 +91,9 @@ function* configure(ref: SessionRef, changes: [string, Value][], type: 'created'
   yield* recordChange(ref.runtime, ref.owner, { type: 'session', session: ref.id, data: { action: type } });
 }
 
+const keyOf = ({ owner, id, opener }: Required<SessionKey>): SessionKey =>
+  opener === owner ? { owner, id } : { owner, id, opener };
+
 /** A new session belongs to the root of the locked user's group. */
 function* create(runtime: Runtime, user: UserRow, name: string, given: Given): Query<SessionRef> {
   const { format = 'openai' } = given;
@@ -100,7 +103,7 @@ function* create(runtime: Runtime, user: UserRow, name: string, given: Given): Q
     values (${user.root}, ${user.app}, ${name}, ${format}, 'interactive', ${DEFAULT_BUDGET}, ${now}, ${now},
       ${latestActivity(user.root, now)})
     returning id`;
-  const ref = { runtime, owner: user.root, id, format };
+  const ref = { runtime, ...keyOf({ owner: user.root, id, opener: user.id }), format };
   yield* configure(ref, changesTo({}, given), 'created');
   return ref;
 }
@@ -125,7 +128,7 @@ export async function openSession(user: UserRef, sessionId: unknown, options: un
   assertUsable(stored, name, given);
   if (!isDeclared(runtime, stored.extracts)) await runtime.db.write(() => declareExtraction(user));
 
-  const ref = { runtime, owner: stored.owner, id: stored.id, format: stored.format };
+  const ref = { runtime, ...keyOf(stored), format: stored.format };
   const changes = changesTo(stored, given);
   if (changes.length === 0) return ref;
   await commit(ref, function* () {

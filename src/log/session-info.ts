@@ -8,7 +8,7 @@ import type { AppRef, SessionRef, UserRef } from '../runtime.js';
 import { id, options } from '../values/check.js';
 import { decode } from '../values/codec.js';
 import { cursor, DEFAULT_PAGE, pageLimit, pageOf } from '../values/page.js';
-import { found, type SessionRow, sessionColumns } from './session-row.js';
+import { found, isSession, type SessionRow, sessionColumns } from './session-row.js';
 
 type InfoRow = SessionRow & { user_name: string; title: string | null; meta: string | null; activity: number };
 
@@ -38,8 +38,8 @@ function toInfo(row: InfoRow, now: number): SessionInfo {
   };
 }
 
-export function* readInfo({ runtime, owner, id }: SessionRef): Query<SessionInfo> {
-  return toInfo(found(yield* one<InfoRow>`${selectInfo} where s.owner = ${owner} and s.id = ${id}`), runtime.now());
+export function* readInfo(ref: SessionRef): Query<SessionInfo> {
+  return toInfo(found(yield* one<InfoRow>`${selectInfo} where ${isSession(ref)}`), ref.runtime.now());
 }
 
 const query = (value: unknown, path: string): string => (value === '' ? value : id(value, path));

@@ -1,6 +1,7 @@
 import { forUpdate, greatest, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import type { Format } from '../formats/index.js';
+import { rootOf } from '../identity/users.js';
 import type { SessionKey } from '../runtime.js';
 
 /** A row of `sessions`, without the caller's `title` and `meta`, which may be large. */
@@ -47,8 +48,9 @@ export function inSession({ owner, id }: SessionKey): Sql {
   return sql`owner = ${owner} and session = ${id}`;
 }
 
-export function isSession({ owner, id }: SessionKey): Sql {
-  return sql`owner = ${owner} and id = ${id}`;
+export function isSession({ owner, id, opener }: SessionKey): Sql {
+  const isIt = sql`owner = ${owner} and id = ${id}`;
+  return opener === undefined ? isIt : sql`${isIt} and ${rootOf(owner)} = ${rootOf(opener)}`;
 }
 
 export function found<Row>(row: Row | undefined): Row {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model, ModelAnswer, ModelCall } from '../api/models.js';
-import { untilAborted, withDeadline } from '../jobs/deadline.js';
+import { untilAborted, withDeadline } from '../values/deadline.js';
 import { givenUp, mayRefuseSchema, pauseAfter, problemOf, unusable } from './failures.js';
 
 const ATTEMPTS = 3;

@@ -1,7 +1,7 @@
 import type { Scope, ScopeCache, ScopeWorker } from '../api/lifecycle.js';
 import { TurnkeepError } from '../errors.js';
-import { untilAborted, withDeadline } from '../jobs/deadline.js';
 import { type Check, callable, options, record, string } from '../values/check.js';
+import { untilAborted, withDeadline } from '../values/deadline.js';
 import { makeFolder, removeFolder } from './folder.js';
 import type { Node } from './node.js';
 import { type Child, startChild } from './worker.js';

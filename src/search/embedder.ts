@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Embedder } from '../api/search.js';
 import { messageOf, TurnkeepError } from '../errors.js';
-import { untilAborted } from '../jobs/deadline.js';
 import { type Check, callable, isRecord, record, string } from '../values/check.js';
+import { untilAborted } from '../values/deadline.js';
 import type { Passage } from './corpus.js';
 
 /** A direction, with its largest component scaled to 127: one signed byte for each dimension. */

@@ -1,11 +1,11 @@
 import type { SearchHit } from '../api/search.js';
 import { all, one, type Query, sql } from '../db/query.js';
 import { findUser, inGroup } from '../identity/users.js';
-import { withDeadline } from '../jobs/deadline.js';
 import { pathOf } from '../log/branch.js';
 import { inSession } from '../log/session-row.js';
 import { isShown } from '../memory/memory-row.js';
 import type { Runtime, UserRef } from '../runtime.js';
+import { withDeadline } from '../values/deadline.js';
 import { indexSession } from './blocks.js';
 import { corpusOf } from './corpus.js';
 import { embed, inputOf, tagOf } from './embedder.js';

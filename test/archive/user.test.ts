@@ -13,6 +13,7 @@ const TOKEN_HASHES = ['guests', 'claims'];
 
 /** Columns that a restore works out, or that have no meaning in another database. */
 const DERIVED_COLUMNS = {
+  summaries: ['rendered'],
   sessions: [
     'id',
     'app',

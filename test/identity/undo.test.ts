@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { collect } from '../adapters/support.js';
 import { gate } from '../support/keep.js';
 import { stores } from '../support/stores.js';
 import { agreed, email, failure, linked, memoryTexts, merged, people, say, sessionIds } from './support.js';
@@ -7,7 +8,7 @@ const shown = async (context) => JSON.stringify((await context).messages);
 const firstLine = async (user, id) =>
   (await (await user.session(id, { create: false })).events()).items[0].message.content;
 
-describe.each(stores)('merging and parting users on $name', ({ name: store, open }) => {
+describe.each(stores)('merging and parting users on $name', ({ open }) => {
   it('shows one user, in which the survivor wins, and then two again', async () => {
     const keep = await open();
     const [ann, bob] = [keep.user('ann'), keep.user('bob')];
@@ -148,10 +149,10 @@ describe.each(stores)('merging and parting users on $name', ({ name: store, open
     const keep = await open();
     const users = await people(keep, 'ann', 'bob');
     const { id } = await agreed(keep, 'bob', 'ann');
-    // Over HTTP, an undo between the opening and the write refuses a handle on the other user's session.
+    // An undo between the opening and the write refuses a handle on the other user's session.
     const write = (user, name) =>
       say(user, name, 'hello').catch((error) => {
-        if (store !== 'http' || error.code !== 'NOT_FOUND') throw error;
+        if (error.code !== 'NOT_FOUND') throw error;
         return say(user, name, 'hello');
       });
     const writes = (names) => [...names].flatMap((name) => users.map((user) => write(user, name)));
@@ -162,6 +163,43 @@ describe.each(stores)('merging and parting users on $name', ({ name: store, open
     expect([new Set(ids).size, await heads(users[0])]).toEqual([ids.length, 12]);
     await Promise.all([...writes('ag'), keep.merges.undo(id), ...writes('bhij')]);
     expect((await heads(users[0])) + (await heads(users[1]))).toBe(24);
+  });
+
+  it("closes a handle on the other user's session at the undo", async () => {
+    const keep = await open();
+    const [ann, bob] = await people(keep, 'ann', 'bob');
+    const own = await say(ann, 'diary', 'private');
+    const { id } = await merged(keep, 'bob', 'ann');
+    const borrowed = await bob.session('diary');
+    const handles = [borrowed, await borrowed.fork('copy'), await say(bob, 'later', 'made while merged')];
+    await keep.merges.undo(id);
+    for (const chat of handles) {
+      const calls = [
+        ...[
+          'info',
+          'events',
+          'context',
+          'preview',
+          'window',
+          'epochs',
+          'sizes',
+          'skipped',
+          'extend',
+          'end',
+          'scope',
+        ].map((method) => () => chat[method]()),
+        () => chat.state.get(),
+        () => chat.append([{ role: 'user', content: 'late' }]),
+        () => chat.saveTask('form', { step: 'one' }),
+        () => chat.fork('taken'),
+        () => chat.eraseEvent(1),
+        () => collect(chat.export()),
+      ];
+      for (const call of calls) await expect(call()).rejects.toMatchObject({ code: 'NOT_FOUND' });
+      await chat.erase().catch((error) => expect(error.code).toBe('NOT_FOUND'));
+    }
+    expect(await sessionIds(ann)).toEqual(['copy', 'diary', 'later']);
+    expect(await own.info()).toMatchObject({ head: 1, status: 'active' });
   });
 
   it('fails a state write that expects a version from before the change', async () => {

@@ -16,6 +16,8 @@ const summaries: Table = {
     text: 'text',
     text_through: 'int not null',
     given: 'int not null',
+    // What `window()` gives until an epoch shows the summary, kept because it is slow to render.
+    rendered: 'text',
     digest: 'text not null',
     meta: 'text',
   },

@@ -1,8 +1,8 @@
 import type { Assessment } from '../../api/identity.js';
 import { messageOf } from '../../errors.js';
-import { untilAborted, withDeadline } from '../../jobs/deadline.js';
 import type { Runtime } from '../../runtime.js';
 import { arrayOf, boolean, type Check, number, record, string } from '../../values/check.js';
+import { untilAborted, withDeadline } from '../../values/deadline.js';
 import { partyOf } from './evidence.js';
 import type { MergeRow } from './merge-row.js';
 import { scoreMerge } from './scorer.js';
