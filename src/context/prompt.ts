@@ -1,7 +1,7 @@
 import { one, type Query, run } from '../db/query.js';
 import { invalid, messageOf } from '../errors.js';
+import { jsonText } from '../formats/common/json.js';
 import type { MessageFormat } from '../formats/format.js';
-import { jsonText } from '../formats/shared/json.js';
 import { inSession } from '../log/session-row.js';
 import type { SessionKey } from '../runtime.js';
 import { decode, encode } from '../values/codec.js';

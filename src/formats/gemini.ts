@@ -1,7 +1,6 @@
 // Gemini's `Content`, in the camel case of the JavaScript SDK or the snake case of the Python one.
 import { invalid } from '../errors.js';
 import { expected, isRecord, oneOf, record, string } from '../values/check.js';
-import type { Call, MessageFormat } from './format.js';
 import {
   type Fields,
   fieldsOf,
@@ -14,12 +13,12 @@ import {
   withField,
   withoutFields,
   withoutResultParts,
-} from './shared/fields.js';
-import { joinPrompts, requestOf } from './shared/hoisted-system.js';
-import { changedText, jsonText } from './shared/json.js';
-import { measure } from './shared/measure.js';
-import { mediaOf } from './shared/media.js';
-import { GEMINI_PRICES } from './shared/media-cost.js';
+} from './common/fields.js';
+import { joinPrompts, requestOf } from './common/hoisted-system.js';
+import { changedText, jsonText } from './common/json.js';
+import { measure } from './common/measure.js';
+import { mediaOf } from './common/media.js';
+import { GEMINI_PRICES } from './common/media-cost.js';
 import {
   type Editor,
   ERASED,
@@ -31,8 +30,9 @@ import {
   NO_SIGNATURE,
   partsOutline,
   wordsOf,
-} from './shared/parts.js';
-import { eachObject, messageIn, optional, strings, wrongFormat } from './shared/validation.js';
+} from './common/parts.js';
+import { eachObject, messageIn, optional, strings, wrongFormat } from './common/validation.js';
+import type { Call, MessageFormat } from './format.js';
 
 const role = oneOf('user', 'model', 'system', 'developer', 'function', 'tool');
 

@@ -1,7 +1,8 @@
 // The items of the OpenAI Agents SDK.
+
+import { type Fields, fieldsOf } from './common/fields.js';
 import { commonTools, EMPTY_IMAGE, type Tool, typedTool } from './items/dialect.js';
 import { itemFormat } from './items/item-format.js';
-import { type Fields, fieldsOf } from './shared/fields.js';
 
 const ID = 'callId';
 const emptyScreenshot = { type: 'computer_screenshot', data: EMPTY_IMAGE };

@@ -1,12 +1,11 @@
 // OpenAI Chat Completions, with the fields that compatible providers add to it.
 import { invalid } from '../errors.js';
 import { oneOf, record, string } from '../values/check.js';
-import type { Call, MessageFormat } from './format.js';
-import { type Fields, fieldsOf, listOf, mapParts, NONE, stringOf, withField, withoutFields } from './shared/fields.js';
-import { inlineSystemRequest } from './shared/inline-system.js';
-import { jsonText, mapArguments } from './shared/json.js';
-import { measure } from './shared/measure.js';
-import { OPENAI_PRICES } from './shared/media-cost.js';
+import { type Fields, fieldsOf, listOf, mapParts, NONE, stringOf, withField, withoutFields } from './common/fields.js';
+import { inlineSystemRequest } from './common/inline-system.js';
+import { jsonText, mapArguments } from './common/json.js';
+import { measure } from './common/measure.js';
+import { OPENAI_PRICES } from './common/media-cost.js';
 import {
   type Editor,
   ERASED,
@@ -17,7 +16,7 @@ import {
   NO_SIGNATURE,
   plainOutline,
   wordsOf,
-} from './shared/parts.js';
+} from './common/parts.js';
 import {
   checkContent,
   checkTextSystem,
@@ -26,7 +25,8 @@ import {
   optional,
   requireContent,
   strings,
-} from './shared/validation.js';
+} from './common/validation.js';
+import type { Call, MessageFormat } from './format.js';
 
 const role = oneOf('system', 'developer', 'user', 'assistant', 'tool', 'function');
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { dimensionsOf } from '../../src/formats/common/dimensions.js';
 import { formatOf } from '../../src/formats/index.js';
-import { dimensionsOf } from '../../src/formats/shared/dimensions.js';
 import { png } from '../support/conversations/index.js';
 
 const hex = (digits) => Buffer.concat([Buffer.from(digits.replaceAll(' ', ''), 'hex'), Buffer.alloc(32)]);

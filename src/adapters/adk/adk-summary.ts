@@ -2,7 +2,7 @@ import { type CompactedEvent, type Event, isCompactedEvent } from '@google/adk';
 import type { Summary } from '../../api/context.js';
 import type { Session } from '../../api/handles.js';
 import { hasCode } from '../../errors.js';
-import { findEvent } from '../shared/read-events.js';
+import { findEvent } from '../common/read-events.js';
 
 /** For a summary that ADK made: the `seq` after which lie its compacted event and every event that ADK still shows. */
 export function adkCut({ meta, through }: Summary): number | undefined {

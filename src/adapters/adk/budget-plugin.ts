@@ -2,8 +2,8 @@ import { BasePlugin, type Context as CallbackContext, type InvocationContext, ty
 import type { Context, ContextOptions } from '../../api/context.js';
 import type { SessionOptions } from '../../api/log.js';
 import { anything, integer, options, timeout } from '../../values/check.js';
-import { isOpening } from '../shared/opening.js';
-import { requestSize } from '../shared/request-size.js';
+import { isOpening } from '../common/opening.js';
+import { requestSize } from '../common/request-size.js';
 import { type Binding, bindingOf } from './binding.js';
 import { contentsFor, eventsOf, hasUnansweredCall } from './contents.js';
 import type { Content } from './entries.js';

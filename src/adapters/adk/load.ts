@@ -1,7 +1,7 @@
 import { createEvent, type Event, type GetSessionConfig, getFunctionCalls, getFunctionResponses } from '@google/adk';
 import type { Summary, Window } from '../../api/context.js';
 import type { Session } from '../../api/handles.js';
-import { findEvent, readEvents } from '../shared/read-events.js';
+import { findEvent, readEvents } from '../common/read-events.js';
 import { adkCut } from './adk-summary.js';
 import { type Message, type Stored, toEvent } from './entries.js';
 import { openCallEventIds } from './open-calls.js';

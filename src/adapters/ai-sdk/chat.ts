@@ -2,7 +2,7 @@ import { createUIMessageStream, safeValidateUIMessages, type ToolSet, type UIMes
 import type { Session } from '../../api/handles.js';
 import { invalid } from '../../errors.js';
 import { anything, callable, options } from '../../values/check.js';
-import { assertFormat } from '../shared/assert-format.js';
+import { assertFormat } from '../common/assert-format.js';
 import { runTurn, type TurnOptions, type TurnSettings, turnFields } from './turn.js';
 import { storeUIMessage } from './ui-messages.js';
 

@@ -4,7 +4,7 @@ import type { Session } from '../../api/handles.js';
 import type { WriteOptions } from '../../api/log.js';
 import { invalid } from '../../errors.js';
 import { anything, callable, isRecord, options, record } from '../../values/check.js';
-import { assertFormat } from '../shared/assert-format.js';
+import { assertFormat } from '../common/assert-format.js';
 import { Recorder, type Step } from './recorder.js';
 import { watchStream } from './watch-stream.js';
 

@@ -5,7 +5,7 @@ import type { Session } from '../../api/handles.js';
 import type { Event, WriteOptions } from '../../api/log.js';
 import { invalid, TurnkeepError } from '../../errors.js';
 import { integer, isRecord, options, string } from '../../values/check.js';
-import { findEvent, readEvents } from '../shared/read-events.js';
+import { findEvent, readEvents } from '../common/read-events.js';
 
 type Chat = Session<'ai-sdk'>;
 

@@ -1,7 +1,7 @@
 import type { AgentInputItem, CallModelInputFilterArgs } from '@openai/agents';
 import type { Context } from '../../api/context.js';
-import { isOpening } from '../shared/opening.js';
-import { requestSize } from '../shared/request-size.js';
+import { isOpening } from '../common/opening.js';
+import { requestSize } from '../common/request-size.js';
 import { itemsOf, type Log, messagesOf, newestItems } from './history.js';
 import { callIdOf, canonical, forStorage, keyOf, storedCount } from './item-keys.js';
 import type { RunLedger } from './run-ledger.js';

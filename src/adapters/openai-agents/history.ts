@@ -2,7 +2,7 @@ import type { AgentInputItem, SessionHistoryTransactionArgs } from '@openai/agen
 import type { Window } from '../../api/context.js';
 import type { Session } from '../../api/handles.js';
 import { TurnkeepError } from '../../errors.js';
-import { findEvent, readEvents } from '../shared/read-events.js';
+import { findEvent, readEvents } from '../common/read-events.js';
 import { canonical } from './item-keys.js';
 
 export type Log = Session<'openai-agents'>;

@@ -8,7 +8,7 @@ import type {
 } from '@openai/agents';
 import type { ContextOptions } from '../../api/context.js';
 import { options, timeout } from '../../values/check.js';
-import { assertFormat } from '../shared/assert-format.js';
+import { assertFormat } from '../common/assert-format.js';
 import { fitInput } from './fit-input.js';
 import { applyTransaction, itemsOf, type Log, messagesOf, newestItems } from './history.js';
 import { keyOf, storedCount } from './item-keys.js';

@@ -1,7 +1,6 @@
 // The `ModelMessage` of the Vercel AI SDK, versions 6 and 7.
 import { invalid } from '../../errors.js';
 import { boolean, expected, isRecord, oneOf, record } from '../../values/check.js';
-import type { Call, Content, MessageFormat, Result } from '../format.js';
 import {
   type Fields,
   fieldsOf,
@@ -11,11 +10,11 @@ import {
   stringOf,
   withField,
   withoutResultParts,
-} from '../shared/fields.js';
-import { editHosted } from '../shared/hosted.js';
-import { changedText, jsonText } from '../shared/json.js';
-import { measure } from '../shared/measure.js';
-import { HIGHEST_PRICES } from '../shared/media-cost.js';
+} from '../common/fields.js';
+import { editHosted } from '../common/hosted.js';
+import { changedText, jsonText } from '../common/json.js';
+import { measure } from '../common/measure.js';
+import { HIGHEST_PRICES } from '../common/media-cost.js';
 import {
   type Editor,
   ERASED,
@@ -28,8 +27,9 @@ import {
   partsOutline,
   textPart,
   wordsOf,
-} from '../shared/parts.js';
-import { checkContent, eachObject, messageIn, requireContent, requireRole, strings } from '../shared/validation.js';
+} from '../common/parts.js';
+import { checkContent, eachObject, messageIn, requireContent, requireRole, strings } from '../common/validation.js';
+import type { Call, Content, MessageFormat, Result } from '../format.js';
 import {
   approvalFor,
   hostedData,

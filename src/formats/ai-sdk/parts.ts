@@ -1,5 +1,5 @@
-import { type Fields, fieldsOf } from '../shared/fields.js';
-import { hostedText } from '../shared/hosted.js';
+import { type Fields, fieldsOf } from '../common/fields.js';
+import { hostedText } from '../common/hosted.js';
 
 export const isReasoning = (part: Fields) => part.type === 'reasoning' || part.type === 'reasoning-file';
 export const isCompaction = (part: Fields) => fieldsOf(fieldsOf(part.providerOptions).anthropic).type === 'compaction';

@@ -1,6 +1,6 @@
 import { isRecord } from '../../values/check.js';
-import { type Fields, fieldsOf, listOf, mapFields, pruneParts, withField, withoutFields } from '../shared/fields.js';
-import { isBlank, NO_SIGNATURE, textPart } from '../shared/parts.js';
+import { type Fields, fieldsOf, listOf, mapFields, pruneParts, withField, withoutFields } from '../common/fields.js';
+import { isBlank, NO_SIGNATURE, textPart } from '../common/parts.js';
 import { isCall, isHosted, isReasoning, tell } from './parts.js';
 
 /** Each provider keeps its signatures under its own name in `providerOptions`. */

@@ -1,8 +1,8 @@
+import { MARKER, markerQuota } from '../common/cache-markers.js';
+import { type Fields, fieldsOf, listOf, mapList, mapParts, withField, withoutFields } from '../common/fields.js';
+import { demoteSystem, joinPrompts, requestOf } from '../common/hoisted-system.js';
+import { isBlank, isEmptyContent, wordsOf } from '../common/parts.js';
 import type { RequestParts } from '../format.js';
-import { MARKER, markerQuota } from '../shared/cache-markers.js';
-import { type Fields, fieldsOf, listOf, mapList, mapParts, withField, withoutFields } from '../shared/fields.js';
-import { demoteSystem, joinPrompts, requestOf } from '../shared/hoisted-system.js';
-import { isBlank, isEmptyContent, wordsOf } from '../shared/parts.js';
 
 export function request({ system, leading, messages, cache }: RequestParts<Fields>) {
   const keeps = markerQuota(cache ? 1 : 0);

@@ -1,4 +1,4 @@
-import type { Fields } from '../shared/fields.js';
+import type { Fields } from '../common/fields.js';
 
 export const isCall = (block: Fields) => block.type === 'tool_use';
 export const isResult = (block: Fields) => block.type === 'tool_result';

@@ -1,6 +1,5 @@
 // Anthropic's Messages API.
 import { oneOf, record } from '../../values/check.js';
-import type { MessageFormat } from '../format.js';
 import {
   type Fields,
   listOf,
@@ -9,11 +8,11 @@ import {
   pruneParts,
   withoutFields,
   withoutResultParts,
-} from '../shared/fields.js';
-import { editHosted, hostedText } from '../shared/hosted.js';
-import { jsonText } from '../shared/json.js';
-import { measure } from '../shared/measure.js';
-import { ANTHROPIC_PRICES } from '../shared/media-cost.js';
+} from '../common/fields.js';
+import { editHosted, hostedText } from '../common/hosted.js';
+import { jsonText } from '../common/json.js';
+import { measure } from '../common/measure.js';
+import { ANTHROPIC_PRICES } from '../common/media-cost.js';
 import {
   type Editor,
   ERASED,
@@ -26,7 +25,7 @@ import {
   partsOutline,
   textPart,
   wordsOf,
-} from '../shared/parts.js';
+} from '../common/parts.js';
 import {
   checkContent,
   checkTextSystem,
@@ -34,7 +33,8 @@ import {
   requireContent,
   requireRole,
   strings,
-} from '../shared/validation.js';
+} from '../common/validation.js';
+import type { MessageFormat } from '../format.js';
 import { isCall, isHosted, isResult, isThinking } from './blocks.js';
 import { request } from './request.js';
 

@@ -1,8 +1,8 @@
+import { MARKER, markerQuota } from '../common/cache-markers.js';
+import { type Fields, mapList, mapParts, withField, withoutFields } from '../common/fields.js';
+import { demoteSystem, joinPrompts, requestOf } from '../common/hoisted-system.js';
+import { isBlank, isEmptyContent, partsOf, textPart, wordsOf } from '../common/parts.js';
 import type { RequestParts } from '../format.js';
-import { MARKER, markerQuota } from '../shared/cache-markers.js';
-import { type Fields, mapList, mapParts, withField, withoutFields } from '../shared/fields.js';
-import { demoteSystem, joinPrompts, requestOf } from '../shared/hoisted-system.js';
-import { isBlank, isEmptyContent, partsOf, textPart, wordsOf } from '../shared/parts.js';
 import { isCall, isResult, isThinking } from './blocks.js';
 
 export function request({ system, leading, messages, cache }: RequestParts<Fields>) {

@@ -1,5 +1,5 @@
+import type { Fields } from '../common/fields.js';
 import type { Call } from '../format.js';
-import type { Fields } from '../shared/fields.js';
 
 /** One kind of call that the caller answers, and of its result. */
 export interface Tool {

@@ -1,13 +1,12 @@
 // What the Responses API and the Agents SDK share: a reply is a run of items, each a message, a call or reasoning.
 import { expected, oneOf, string } from '../../values/check.js';
-import type { Call, MessageFormat } from '../format.js';
-import { type Fields, fieldsOf, listOf, mapParts, NONE, stringOf, withField, withoutFields } from '../shared/fields.js';
-import { editHosted, hostedText } from '../shared/hosted.js';
-import { inlineSystemRequest } from '../shared/inline-system.js';
-import { jsonText, mapArguments } from '../shared/json.js';
-import { measure, readableText } from '../shared/measure.js';
-import { mediaOf } from '../shared/media.js';
-import { OPENAI_PRICES } from '../shared/media-cost.js';
+import { type Fields, fieldsOf, listOf, mapParts, NONE, stringOf, withField, withoutFields } from '../common/fields.js';
+import { editHosted, hostedText } from '../common/hosted.js';
+import { inlineSystemRequest } from '../common/inline-system.js';
+import { jsonText, mapArguments } from '../common/json.js';
+import { measure, readableText } from '../common/measure.js';
+import { mediaOf } from '../common/media.js';
+import { OPENAI_PRICES } from '../common/media-cost.js';
 import {
   type Editor,
   ERASED,
@@ -18,8 +17,9 @@ import {
   plainOutline,
   textPart,
   wordsOf,
-} from '../shared/parts.js';
-import { checkContent, eachObject, messageIn, optional, requireContent, strings } from '../shared/validation.js';
+} from '../common/parts.js';
+import { checkContent, eachObject, messageIn, optional, requireContent, strings } from '../common/validation.js';
+import type { Call, MessageFormat } from '../format.js';
 import type { Dialect, Tool } from './dialect.js';
 
 const role = oneOf('system', 'developer', 'user', 'assistant');

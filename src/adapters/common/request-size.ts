@@ -1,6 +1,6 @@
 import { countMessage, countTokens } from '../../context/tokens.js';
+import { jsonText } from '../../formats/common/json.js';
 import { type Format, formatOf } from '../../formats/index.js';
-import { jsonText } from '../../formats/shared/json.js';
 
 export interface Request {
   system?: unknown;
