@@ -3,10 +3,10 @@ import { among, only, type Query } from '../db/query.js';
 import { lockGroup } from '../identity/users.js';
 import type { Runtime } from '../runtime.js';
 import type { Batch } from './batch.js';
-import { addEvidence, type Place } from './evidence.js';
+import { addEvidence, evidenceFor, type Place } from './evidence.js';
 import { citesForgotten, wasForgotten } from './forget.js';
 import { rowIdOf } from './memory-row.js';
-import { type Moment, momentsOf } from './moments.js';
+import { compareMoments, type Moment, momentsOf } from './moments.js';
 import { isUsers } from './readable.js';
 import { publish } from './settle.js';
 import { addStatement } from './statements.js';
@@ -18,6 +18,15 @@ export function* isStillKnown({ session, known }: Batch): Query<boolean> {
   const { count } = yield* only<{ count: number }>`
     select count(*) as count from memories where id ${among(known.map(({ id }) => rowIdOf(id)))}`;
   return count === known.length;
+}
+
+/** A fact may be extracted after `rivals` that it contradicts and that were stated later. Those then retract it. */
+function* yieldToLater(owner: number, memory: number, places: Place[], rivals: number[]): Query<void> {
+  if (rivals.length === 0) return;
+  for (const evidence of yield* evidenceFor(rivals)) {
+    if (evidence.stance !== 'states' || places.some((place) => compareMoments(evidence, place) <= 0)) continue;
+    yield* addEvidence(owner, { ...evidence, memory, stance: 'retracts', successor: evidence.memory });
+  }
 }
 
 /** Stores a fact as far as the user's own words support it. Returns the memories that it touched. */
@@ -63,7 +72,9 @@ function* storeFact(root: number, batch: Batch, moments: Map<number, Moment>, fa
       yield* addEvidence(owner, { ...place, memory, stance: 'retracts', successor: stated?.id ?? null });
     }
   }
-  return stated ? [stated.id, ...retracted] : retracted;
+  if (!stated) return retracted;
+  yield* yieldToLater(owner, stated.id, places, retracted);
+  return [stated.id, ...retracted];
 }
 
 /** Stores what the extractor found in a batch, under the session's lock. Call it last in a transaction. */

@@ -81,6 +81,26 @@ describe.each(databases)('failures of memory that are common elsewhere, on $name
       expect(items).toMatchObject([{ text: 'dislikes olives', current: true }]);
       expect(await historyOf(sam, items[0])).toEqual(['dislikes olives', 'likes olives']);
     });
+
+    test.each(['in order', 'in reverse'])('the later of two that retract each other wins %s', async (order) => {
+      const clock = fakeClock();
+      const extractor = scripted(({ events, known }) =>
+        factsIn(events).map((fact) => ({ ...fact, retracts: known.map(({ id }) => id) })),
+      );
+      const sam = (await openKeep(await create(), { extractor, clock: clock.now })).user('sam');
+      const [later, earlier] = [await sam.session('later'), await sam.session('earlier')];
+      await earlier.append([user('Hello'), user('fact: likes olives')]);
+      clock.advance(step);
+      await later.append([user('fact: dislikes olives')]);
+
+      for (const session of order === 'in order' ? [earlier, later] : [later, earlier]) await session.extract();
+
+      const { items } = await sam.memories();
+      expect(items).toMatchObject([{ text: 'dislikes olives' }]);
+      expect(await historyOf(sam, items[0])).toEqual(['dislikes olives', 'likes olives']);
+      await later.rewind(0);
+      expect(await textsOf(sam)).toEqual(['likes olives']);
+    });
   });
 
   test.each([
