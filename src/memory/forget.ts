@@ -16,10 +16,17 @@ function hashesOf(textHash: string, key: string | null): string[] {
   return key === null ? [textHash] : [textHash, fingerprint('key', key)];
 }
 
+/** The extractor is shown known memories in every session, so any of its stored errors may quote one. */
+function* forgetErrors(root: number): Query<void> {
+  yield* run`update skips set error = null where owner ${inGroup(root)} and error is not null`;
+  yield* run`update jobs set error = null where owner ${inGroup(root)} and error is not null`;
+}
+
 /** Deletes memories of a locked group with their evidence, vectors and copies in profiles. Returns all that changed. */
 export function* deleteMemories(root: number, memories: MemoryRow[]): Query<number[]> {
   const ids = memories.map(({ id }) => id);
   yield* removeFromProfiles(root, memories);
+  yield* forgetErrors(root);
   yield* run`delete from memories where id ${among(ids)}`;
   for (const { owner, key } of memories) {
     const heir = yield* one<{ id: number }>`select id from memories where owner = ${owner} and key = ${key} limit 1`;
