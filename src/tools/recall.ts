@@ -15,6 +15,11 @@ const MAX_HITS = 20;
 /** Of one page of an event, and of all the hits of a search. */
 const PAGE_CHARACTERS = 8000;
 
+/** A claim or a merge may have given the session an alias, and the id of its handle to another. */
+async function presentId(session: ToolSession | undefined): Promise<string | undefined> {
+  return (await session?.info())?.id;
+}
+
 function dayOf(at: number): string {
   return new Date(at).toJSON()?.slice(0, 10) ?? 'undated';
 }
@@ -47,7 +52,7 @@ export function searchTool(user: User, session: ToolSession | undefined): Memory
     async run({ query, limit = DEFAULT_HITS, this_session: isLocal = false }) {
       const hits = await user.search(string(query, 'query'), {
         limit: Math.min(MAX_HITS, integer(1)(limit, 'limit')),
-        session: boolean(isLocal, 'this_session') ? session?.id : undefined,
+        session: boolean(isLocal, 'this_session') ? await presentId(session) : undefined,
       });
       if (hits.length === 0) return 'Nothing was found. Try other words.';
       let left = PAGE_CHARACTERS;
@@ -101,9 +106,10 @@ export function readTool(user: User, session: ToolSession | undefined): MemoryTo
       page: { type: 'integer', description: 'Which page, from 1.' },
     },
     required: session ? ['seq'] : ['seq', 'session'],
-    async run({ seq, session: name = session?.id, page: asked = 1 }) {
+    async run({ seq, session: name, page: asked = 1 }) {
       const [number, page] = [integer(1, Number.MAX_SAFE_INTEGER - 1)(seq, 'seq'), integer(1)(asked, 'page')];
-      const source = session && name === session.id ? session : await openOther(user, id(name, 'session'));
+      const isOwn = name === undefined || name === (await presentId(session));
+      const source = session && isOwn ? session : await openOther(user, id(name, 'session'));
       const { about, text } = await readEvent(source, number, source === session);
       const pages = Math.max(1, Math.ceil(text.length / PAGE_CHARACTERS));
       if (page > pages) throw invalid('page', `is ${page}, but the message ends on page ${pages}`);

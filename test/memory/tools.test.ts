@@ -30,6 +30,20 @@ describe.each(stores)("an agent's tools on $name", ({ open }) => {
     expect(read).toBe(original);
   });
 
+  test("keep to a guest's conversation when a claim has given its id to another", async () => {
+    const { keep, sam } = await setUp();
+    const guest = await keep.guest();
+    const visit = await guest.user.session('chat');
+    await visit.append([user('Zanzibar')]);
+    const tools = toolsOf(guest.user, visit);
+    await sam.claimGuest(guest.token, { keep: true });
+
+    expect(await tools.search_memory({ query: 'hello zanzibar', this_session: true })).not.toContain('Hello');
+    expect(await tools.search_memory({ query: 'zanzibar', this_session: true })).toContain('Zanzibar');
+    expect(await tools.read_event({ seq: 1 })).toContain('Zanzibar');
+    expect(await tools.read_event({ seq: 1, session: 'chat' })).toContain('Hello');
+  });
+
   test('keep a search within bounds', async () => {
     const { chat, tools } = await setUp();
     await chat.append(Array(30).fill(assistant('zanzibar and more '.repeat(200))));
