@@ -31,8 +31,14 @@ What is done, what failed, and what is under way.
 ## Open questions
 What is unanswered, and the next step.`;
 
+/** Models also number their headings, put them in a list, or run them on in one paragraph. */
+function hasHeading(text: string, title: string): boolean {
+  const heading = String.raw`${title.replace(/s$/, '')}s?[*_ \t]*`;
+  return new RegExp(String.raw`^[-#*_\d.) \t]*${heading}([:：]|\r?$)|[.;] [*_]*${heading}[:：]`, 'im').test(text);
+}
+
 function parse(text: string): string {
-  const found = SECTIONS.filter((title) => new RegExp(`^[#*_ \\t]*${title}[*_ \\t]*(:|\\r?$)`, 'im').test(text));
+  const found = SECTIONS.filter((title) => hasHeading(text, title));
   if (found.length < MIN_SECTIONS) throw unusable("lacked the summary's headings");
   return text;
 }
