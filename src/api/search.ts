@@ -1,3 +1,5 @@
+import type { MemorySource } from './memory.js';
+
 /** What Turnkeep uses of an AI SDK embedding model. `provider` and `modelId` together identify its vectors. */
 export interface Embedder {
   readonly provider: string;
@@ -34,6 +36,8 @@ export interface MemoryHit extends Hit {
   kind: 'memory';
   /** The memory's id, as `forget()` takes it. */
   id: string;
+  /** The events that state it. */
+  sources: MemorySource[];
   session?: undefined;
   seq?: undefined;
 }

@@ -48,19 +48,25 @@ export function* findMemory(root: number, id: string): Query<MemoryRow> {
   return row;
 }
 
-/** Reads the sources of `rows`, and returns what makes each of them a `Memory`. */
-export function* describeMemories(rows: MemoryRow[]): Query<(row: MemoryRow) => Memory> {
+/** Reads the sources of these memories, and returns what gives each one's. */
+export function* readSources(ids: number[]): Query<(id: number) => MemorySource[]> {
   const found = yield* all<MemorySource & { memory: number }>`
     select e.memory, s.name as session, e.seq from memory_evidence e join sessions s on s.id = e.session
-    where e.memory ${among(rows.map(({ id }) => id))} and e.live = 1 and e.stance = 'states'
+    where e.memory ${among(ids)} and e.live = 1 and e.stance = 'states'
     order by e.at, e.arrival, e.session, e.seq`;
-  const sources = new Map<number, MemorySource[]>(rows.map(({ id }) => [id, []]));
+  const sources = new Map<number, MemorySource[]>(ids.map((id) => [id, []]));
   for (const { memory, session, seq } of found) sources.get(memory)?.push({ session, seq });
+  return (id) => sources.get(id)?.slice(-MAX_SOURCES) ?? [];
+}
+
+/** Returns what makes each of `rows` a `Memory`. */
+export function* describeMemories(rows: MemoryRow[]): Query<(row: MemoryRow) => Memory> {
+  const sourcesOf = yield* readSources(rows.map(({ id }) => id));
   return ({ id, text, key, at, current }) => ({
     id: String(id),
     text: decode<string>(text),
     ...(key !== null && { key }),
-    sources: sources.get(id)?.slice(-MAX_SOURCES) ?? [],
+    sources: sourcesOf(id),
     at,
     current: current === 1,
   });

@@ -3,7 +3,7 @@ import { all, one, type Query, sql } from '../db/query.js';
 import { findUser, inGroup } from '../identity/users.js';
 import { pathOf } from '../log/branch.js';
 import { inSession } from '../log/session-row.js';
-import { isShown } from '../memory/memory-row.js';
+import { isShown, readSources } from '../memory/memory-row.js';
 import type { Runtime, UserRef } from '../runtime.js';
 import { withDeadline } from '../values/deadline.js';
 import { indexSession } from './blocks.js';
@@ -116,6 +116,7 @@ function* find({ root, sessions }: Scope, { question, probe, limit, session }: R
       hits.push({
         kind: 'memory',
         id: String(seq),
+        sources: (yield* readSources([seq]))(seq),
         text: excerptOf(texts.get(seq) ?? '', terms),
         score: ranked.score,
         at,

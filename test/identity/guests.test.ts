@@ -247,6 +247,16 @@ describe.each(databases)('the end of a guest on $name', ({ create }) => {
     expect(await exists(user)).toBe(false);
   });
 
+  it("counts a guest's lifetime from the timeout of a task that was never finished", async () => {
+    const { keep, exists, pass } = await setUp();
+    const { user } = await keep.guest();
+    await (await user.session('chat')).saveTask('form', { step: 'one', timeout: 7 * DAY });
+    await pass(36 * DAY);
+    expect(await exists(user)).toBe(true);
+    await pass(DAY);
+    expect(await exists(user)).toBe(false);
+  });
+
   it('never erases a claimed guest', async () => {
     const { keep, pass } = await setUp();
     const { token, ann } = await visit(keep);

@@ -102,7 +102,14 @@ describe.each(databases)('word search on $name', ({ create }) => {
     await (await user.session('s')).append([said('Hello')]);
     await rows(`insert into memories (owner, text, current, at)
       select id, '"Likes green tea"', 1, 9 from users union all select id, '"Hates tea"', 0, 1 from users`);
-    const hit = { kind: 'memory', id: expect.any(String), text: 'Likes green tea', score: expect.any(Number), at: 9 };
+    const hit = {
+      kind: 'memory',
+      id: expect.any(String),
+      text: 'Likes green tea',
+      sources: [],
+      score: expect.any(Number),
+      at: 9,
+    };
     expect(await user.search('tea')).toEqual([hit]);
     expect(await user.search('tea', { session: 's' })).toEqual([]);
   });

@@ -28,7 +28,7 @@ export function findGuest(condition: Sql): Query<GuestRow | undefined> {
 /** Computed on read, so that an overdue guest is refused whether or not a worker has erased it. */
 export function expiryOf(guest: GuestRow): number | undefined {
   if (guest.lifetime === null) return undefined;
-  return Math.max(Math.max(guest.active_at, guest.updated_at ?? 0) + guest.lifetime, guest.task_until ?? 0);
+  return Math.max(guest.active_at, guest.updated_at ?? 0, guest.task_until ?? 0) + guest.lifetime;
 }
 
 export function isOverdue(guest: GuestRow, now: number): boolean {

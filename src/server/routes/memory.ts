@@ -26,6 +26,7 @@ const hit = named('SearchHit', {
   score: z.number(),
   at: time,
   ...optional({ id, session: id, seq: z.int(), role: z.enum(['user', 'assistant', 'tool']), author: id, branch }),
+  sources: z.array(source).optional(),
 });
 
 export const memoryRoutes = [
