@@ -70,11 +70,10 @@ describe.each(databases)('hybrid search on $name', ({ create }) => {
 
   test("finds a memory by meaning, and its vector goes with the memory's row", async () => {
     const { keep, user, rows } = await filled({ embedder: model() });
-    await rows(`insert into memories (owner, text, current, at) select id, '"Has a puppy"', 1, 9 from users`);
-    await user.search('anything');
+    const { id } = await user.remember('Has a puppy');
     await keep.drain();
     expect((await user.search('dog')).map(({ kind }) => kind).sort()).toEqual(['event', 'memory']);
-    await rows('delete from memories returning id');
+    await user.forget(id);
     expect(await rows('select * from search_memory_vectors')).toEqual([]);
   });
 

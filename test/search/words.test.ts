@@ -98,17 +98,17 @@ describe.each(databases)('word search on $name', ({ create }) => {
   });
 
   test('finds current memories, except in a search of one session', async () => {
-    const { user, rows } = await setUp(await create());
+    const { user } = await setUp(await create());
     await (await user.session('s')).append([said('Hello')]);
-    await rows(`insert into memories (owner, text, current, at)
-      select id, '"Likes green tea"', 1, 9 from users union all select id, '"Hates tea"', 0, 1 from users`);
+    await user.remember('Hates tea', { key: 'tea' });
+    const { id, at } = await user.remember('Likes green tea', { key: 'tea' });
     const hit = {
       kind: 'memory',
-      id: expect.any(String),
+      id,
       text: 'Likes green tea',
       sources: [],
       score: expect.any(Number),
-      at: 9,
+      at,
     };
     expect(await user.search('tea')).toEqual([hit]);
     expect(await user.search('tea', { session: 's' })).toEqual([]);

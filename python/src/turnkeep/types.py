@@ -226,6 +226,7 @@ class SearchHit(TypedDict):
     score: float
     at: int
     id: NotRequired[str]
+    sources: NotRequired[list[Source]]
     session: NotRequired[str]
     seq: NotRequired[int]
     role: NotRequired[str]
