@@ -9,8 +9,7 @@ import { fault, missingBinding, named } from './faults.js';
 
 interface Prepared {
   statement: Sqlite.Statement;
-  /** Present if it returns rows. */
-  columns: string[] | undefined;
+  columns: string[];
 }
 
 /** One synchronous connection. It never waits for a lock: it fails at once, and `isBusy` tells. */
@@ -78,11 +77,11 @@ export class Connection {
   #answer({ statement, want }: Request, access: 'read' | 'write'): unknown {
     const { text, values } = compile(statement, 'sqlite');
     try {
-      const { statement: prepared, columns } = this.#prepare(text);
-      if (access === 'read' && !prepared.readonly) throw new Error('a read cannot write');
+      const prepared = this.#prepare(text);
+      if (access === 'read' && !prepared.statement.readonly) throw new Error('a read cannot write');
       const bound = values.map(bindable);
-      if (want === 'rows' && columns) return (prepared.all(bound) as Value[][]).map((row) => rowOf(columns, row));
-      const { changes } = prepared.run(bound);
+      if (want === 'rows' && prepared.statement.reader) return rowsOf(prepared, bound);
+      const { changes } = prepared.statement.run(bound);
       return want === 'rows' ? [] : changes;
     } catch (error) {
       throw fault(error, this.path);
@@ -93,15 +92,7 @@ export class Connection {
     let prepared = this.#statements.get(text);
     if (!prepared) {
       const statement = this.#db.prepare(text);
-      prepared = {
-        statement,
-        columns: statement.reader
-          ? statement
-              .raw()
-              .columns()
-              .map(({ name }) => name)
-          : undefined,
-      };
+      prepared = { statement: statement.reader ? statement.raw() : statement, columns: [] };
       this.#statements.add(text, prepared);
     }
     return prepared;
@@ -109,10 +100,18 @@ export class Connection {
 }
 
 /** The driver makes arrays much faster than objects, and JavaScript makes objects faster than the driver. */
-function rowOf(columns: string[], values: Value[]): Record<string, unknown> {
-  const row: Record<string, unknown> = {};
-  for (let index = 0; index < columns.length; index++) row[columns[index] as string] = values[index];
-  return row;
+function rowsOf(prepared: Prepared, bound: unknown[]): Record<string, unknown>[] {
+  const rows = prepared.statement.all(bound) as Value[][];
+  // The names are read on first use, and again if another process has migrated the table since.
+  if (rows[0] && rows[0].length !== prepared.columns.length) {
+    prepared.columns = prepared.statement.columns().map(({ name }) => name);
+  }
+  const { columns } = prepared;
+  return rows.map((values) => {
+    const row: Record<string, unknown> = {};
+    for (let index = 0; index < columns.length; index++) row[columns[index] as string] = values[index];
+    return row;
+  });
 }
 
 /** better-sqlite3 binds every number as a double, which would make `7 / 2` differ from PostgreSQL's. */
