@@ -8,8 +8,9 @@ import type { Runtime, SessionKey } from '../runtime.js';
 import { isWorthwhile, type Order, orderFor, preparedSummary } from './decide.js';
 import { COMPACT } from './schedule.js';
 import { readPresent } from './situation.js';
+import { keepOwed } from './stand-in.js';
 import type { Summary } from './summaries.js';
-import { eventsChanged, summarise } from './summarise.js';
+import { summarise } from './summarise.js';
 
 /** The next summary is prepared when this share of the room is left before the trigger. */
 const HEADROOM = 0.25;
@@ -44,13 +45,13 @@ export const compactionJob: JobHandler = {
   canRun: ({ summarizer, extractor }) => summarizer !== undefined || extractor !== undefined,
   async run(runtime, { owner, session: id, topic: view }, signal) {
     const { format } = await runtime.db.read(() => readSession({ owner, id }));
+    const ref = { runtime, owner, id, format };
     // Twice: once a provisional summary is final, the next may be due.
     for (let round = 0; round < 2; round++) {
       const order = await runtime.db.read(() => workOwed(runtime, { owner, id }, view));
       if (!order) return;
-      const isStored = await summarise({ runtime, owner, id, format }, view, order, signal);
-      // Ending the job now would leave the summary owed for ever.
-      if (!isStored && round > 0) throw eventsChanged();
+      const isStored = await summarise(ref, view, order, signal);
+      if (!isStored && round > 0) await runtime.db.write(() => keepOwed(ref, view));
     }
   },
 };

@@ -7,8 +7,7 @@ import { lockSession } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import type { Order } from './decide.js';
 import { compactionOf } from './schedule.js';
-import { oweFinal } from './stand-in.js';
-import { activeSummary } from './summaries.js';
+import { keepOwed } from './stand-in.js';
 import { summarise } from './summarise.js';
 
 const POLL_EVERY = 25;
@@ -19,11 +18,6 @@ function* takeLease(ref: SessionRef, view: ViewKey): Query<Lease | undefined> {
   if (yield* isTaken(job, now)) return undefined;
   yield* enqueue(job, now);
   return yield* claim(job, now, isFree(now));
-}
-
-function* keepOwed(ref: SessionRef, view: ViewKey): Query<void> {
-  const scope = { session: yield* lockSession(ref), view };
-  yield* oweFinal(ref.runtime, scope, yield* activeSummary(scope));
 }
 
 /** Resolves to whether the job succeeded, or to nothing if someone else holds it. */

@@ -1,16 +1,24 @@
 import type { Query } from '../db/query.js';
 import { enqueue } from '../jobs/queue.js';
+import type { ViewKey } from '../log/branch.js';
+import { lockSession } from '../log/session-row.js';
 import { settleExtraction } from '../memory/index.js';
-import type { Runtime } from '../runtime.js';
+import type { Runtime, SessionRef } from '../runtime.js';
 import type { Order } from './decide.js';
 import { type Draft, digestNow } from './digesting.js';
 import { compactionOf } from './schedule.js';
 import type { OpenScope } from './situation.js';
-import { latestSummary, type Summary, storeSummary } from './summaries.js';
+import { activeSummary, latestSummary, type Summary, storeSummary } from './summaries.js';
 
 /** Has the background finish a provisional summary. */
 export function* oweFinal(runtime: Runtime, { session, view }: OpenScope, summary: Summary | undefined): Query<void> {
   if (summary && !summary.final) yield* enqueue(compactionOf(session, view), runtime.now());
+}
+
+/** For a job that ends without its summary: has it run again if the one in use is still provisional. */
+export function* keepOwed(ref: SessionRef, view: ViewKey): Query<void> {
+  const scope = { session: yield* lockSession(ref), view };
+  yield* oweFinal(ref.runtime, scope, yield* activeSummary(scope));
 }
 
 /**

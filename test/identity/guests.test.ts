@@ -48,7 +48,7 @@ describe.each(stores)('guests on $name', ({ open }) => {
     expect(await ann.previewGuest(token)).toEqual({
       guest: guest.id,
       createdAt: now,
-      expiresAt: now + 30 * DAY,
+      expiresAt: now + (7 + 30) * DAY,
       sessions: { count: 1, items: [{ id: 'trip', updatedAt: now, collides: true }] },
       memories: {
         count: 2,
