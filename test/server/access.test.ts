@@ -69,7 +69,8 @@ describe('who gets through', () => {
   });
 
   it("walks every route with no key, another app's key and another user's token", async () => {
-    const { keep, call, tokenOf } = await startService();
+    const clock = fakeClock();
+    const { keep, call, tokenOf } = await startService({ store: { clock: clock.now } });
     const alice = keep.user('alice');
     const chat = await alice.session('chat', { title: SECRET });
     const state = { session: { SECRET }, user: { SECRET }, app: { SECRET } };
@@ -127,6 +128,8 @@ describe('who gets through', () => {
       };
       const strangers = { ...ids, user: 'nobody', merge: 'none' };
 
+      // An address may have only so many credentials refused in a second.
+      clock.advance(100);
       expect(await send(null)).toMatchObject({ operationId, status: 401 });
       const named = await send(stranger, ids, { 'Turnkeep-App': 'default' });
       expect(named).toMatchObject({ operationId, status: 404 });

@@ -3,11 +3,15 @@ import { connect } from '../../src/client/index.js';
 import { serve } from '../../src/server/index.js';
 import { openKeep } from './keep.js';
 
+/** Whether a test outruns a rate limit depends on the machine, so only a test that asks for one has one. */
+const ANY_RATE = { requestsPerSecond: 1_000_000 };
+
 /** A real server on loopback, with a key for its app and a client. All of it is closed when the test ends. */
-export async function startService({ url = ':memory:', store = {}, ...options } = {}) {
+export async function startService({ url = ':memory:', store = {}, limits: given = {}, ...options } = {}) {
   const keep = await openKeep(url, store);
   const { key, id: keyId } = await keep.access.createKey();
-  const server = await serve(keep, { port: 0, clock: store.clock, grace: 1000, ...options });
+  const limits = { key: { ...ANY_RATE, ...given.key }, token: { ...ANY_RATE, ...given.token } };
+  const server = await serve(keep, { port: 0, clock: store.clock, grace: 1000, limits, ...options });
   onTestFinished(() => server.close());
 
   function clientOf(given = {}) {
