@@ -1,5 +1,5 @@
 import { fold } from '../context/digest.js';
-import { loaded, messagesBetween, type Scope } from '../context/messages.js';
+import { loaded, spokenBetween, type Scope } from '../context/messages.js';
 import type { Query } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
 import { rowsPerRead } from '../log/event-row.js';
@@ -20,7 +20,7 @@ export interface Draft {
 function* digestPage(scope: OpenScope, summary: Summary, { cut, cap }: Order): Query<Summary> {
   const format = formatOf(scope.session.format);
   const limit = rowsPerRead(scope.session);
-  const rows = yield* messagesBetween(scope, summary.through, cut, { limit });
+  const rows = yield* spokenBetween(scope, summary.through, cut, { limit });
   const events = rows.map((row) => loaded(format, row));
   const through = rows.length < limit ? cut : (rows.at(-1)?.seq ?? cut);
   return { ...summary, through, digest: fold(format, summary.digest, events, cap), activatedAt: undefined, meta: null };

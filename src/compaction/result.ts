@@ -3,8 +3,9 @@ import { type EpochRow, mapOpening } from '../context/epochs.js';
 import type { Policy } from '../context/policy.js';
 import type { Prompt } from '../context/prompt.js';
 import type { Rendered } from '../context/render.js';
+import { wellFormed } from '../formats/common/well-formed.js';
 import { type Format, formatOf } from '../formats/index.js';
-import { encode } from '../values/codec.js';
+import { encode, quote } from '../values/codec.js';
 import { fingerprint } from '../values/fingerprint.js';
 import type { Choice } from './decide.js';
 import type { OpenScope } from './situation.js';
@@ -28,7 +29,7 @@ export function epochFor(
   head: number,
 ): EpochRow {
   return {
-    ...mapOpening(scene.opening, JSON.stringify),
+    ...mapOpening(scene.opening, quote),
     ended_at: 0,
     view: scene.view,
     number: scene.epoch,
@@ -45,19 +46,17 @@ export function contextOf(
   { session, at }: OpenScope,
   policy: Policy,
   epoch: EpochRow,
-  { leading, messages, tokens, openCalls }: Rendered,
+  { leading, messages, tokens, openCalls, suspect }: Rendered,
   { prompt, cache = false }: { prompt: Prompt; cache?: boolean | undefined },
 ): Context<Format> {
-  return {
-    ...(formatOf(session.format).request({ system: prompt.system, leading, messages, cache }) as Pick<
-      Context<Format>,
-      'messages' | 'system'
-    >),
+  const request = formatOf(session.format).request({ system: wellFormed(prompt.system), leading, messages, cache });
+  const sent = (suspect ? wellFormed(request) : request) as Pick<Context<Format>, 'messages' | 'system'>;
+  return Object.assign(sent, {
     tokens: policy.corrected(tokens),
     head: at ?? session.head,
     epoch: epoch.number,
     compactedThrough: epoch.through,
     openCalls,
     degraded: epoch.degraded === 1,
-  };
+  });
 }

@@ -1,7 +1,7 @@
 import type { EventText, Summarizer } from '../api/models.js';
 import { commit } from '../changes/record.js';
 import { fold } from '../context/digest.js';
-import { type Loaded, loaded, messagesBetween } from '../context/messages.js';
+import { type Loaded, loaded, type SpokenRow, spokenBetween } from '../context/messages.js';
 import { policyOf } from '../context/policy.js';
 import { shortenText } from '../context/preview.js';
 import { PROSE_SHARE, previousText } from '../context/summary-text.js';
@@ -47,7 +47,7 @@ export function eventsChanged(): TurnkeepError {
 }
 
 interface Chunk {
-  events: Loaded[];
+  events: Loaded<SpokenRow>[];
   texts: EventText[];
   through: number;
 }
@@ -58,7 +58,7 @@ function* readChunk(scope: OpenScope, after: number, cut: number, room: number):
   const limit = rowsPerRead(scope.session);
   const chunk: Chunk = { events: [], texts: [], through: after };
   for (let left = room; ; ) {
-    const rows = yield* messagesBetween(scope, chunk.through, cut, { limit });
+    const rows = yield* spokenBetween(scope, chunk.through, cut, { limit });
     for (const row of rows) {
       const event = toEventText(format, row);
       event.text = shortenText(event.text, room - EVENT_FRAMING, row.seq);

@@ -11,7 +11,7 @@ import { inSession, readSession, type SessionRow } from '../log/session-row.js';
 import type { SessionRef } from '../runtime.js';
 import { readSessionState } from '../state/session-state.js';
 import { appValues, userValues } from '../state/shared-state.js';
-import { decode } from '../values/codec.js';
+import { decode, quote } from '../values/codec.js';
 import { activeSummary, type Summary } from './summaries.js';
 
 /** The summary in use, without its digest, which is the bulk of the row. */
@@ -40,7 +40,7 @@ function renderAlone(session: SessionRow, summary: Summary): string {
 export function* storeRendered(session: SessionRow, view: ViewKey, summary: Summary): Query<void> {
   if (summary.given && summary.textThrough >= summary.through) return;
   yield* run`
-    update summaries set rendered = ${JSON.stringify(renderAlone(session, summary))}
+    update summaries set rendered = ${quote(renderAlone(session, summary))}
     where ${inSession(session)} and view = ${view} and through = ${summary.through}`;
 }
 

@@ -2,7 +2,7 @@ import type { MessageFormat } from '../formats/format.js';
 import { Pin } from '../log/event-row.js';
 import { identifiersIn, unescaped } from './identifiers.js';
 import { Ledger, type LedgerEntry, WEIGHT } from './ledger.js';
-import type { Loaded } from './messages.js';
+import type { Loaded, SpokenRow } from './messages.js';
 
 export interface Line {
   seq: number;
@@ -68,7 +68,7 @@ function prune(lines: Line[], cap: number): Line[] {
 }
 
 /** The digest with `events` taken in. Pins are passed over, since every context shows them whole. */
-export function fold(format: MessageFormat, digest: Digest, events: Loaded[], cap: number): Digest {
+export function fold(format: MessageFormat, digest: Digest, events: Loaded<SpokenRow>[], cap: number): Digest {
   const lines = digest.lines.map((line) => ({ ...line }));
   const ledger = new Ledger(digest.ledger);
   let { request } = digest;

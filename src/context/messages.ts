@@ -15,18 +15,21 @@ export interface Scope {
 }
 
 /** What a context needs of an event. Each column costs time on every row, and `meta` may be large. */
-const SHOWN = ['seq', 'branch', 'pin', 'epoch', 'tokens', 'signed_tokens', 'erased', 'bytes', 'author', 'at'] as const;
+const SHOWN = ['seq', 'branch', 'pin', 'epoch', 'tokens', 'signed_tokens', 'erased', 'bytes'] as const;
+/** What summaries and extraction need. */
+const SPOKEN = [...SHOWN, 'author', 'at'] as const;
 /** What `window()` needs. */
 const ORIGINAL = ['seq', 'branch', 'pin', 'erased', 'author', 'at', 'id', 'meta'] as const;
 
 type Row<Column extends keyof EventRow> = Pick<EventRow, 'session' | 'seq' | 'branch' | Column> & { message: string };
 export type MessageRow = Row<(typeof SHOWN)[number]>;
+export type SpokenRow = Row<(typeof SPOKEN)[number]>;
 export type OriginalRow = Row<(typeof ORIGINAL)[number]>;
 
 /** A stored message, ready to be shown. */
-export interface Loaded {
+export interface Loaded<R extends MessageRow = MessageRow> {
   seq: number;
-  row: MessageRow;
+  row: R;
   message: unknown;
   outline: Outline;
 }
@@ -65,6 +68,7 @@ function readerOf<R extends Row<never>>(names: readonly string[]) {
     );
     const rows = ([] as R[]).concat(...parts);
     for (const row of rows) assertOwn(scope, row);
+    if (parts.length === 1 && limit !== undefined) return rows;
     return rows.sort((a, b) => (order === 'desc' ? b.seq - a.seq : a.seq - b.seq)).slice(0, limit);
   }
 
@@ -90,9 +94,10 @@ function readerOf<R extends Row<never>>(names: readonly string[]) {
 }
 
 export const { between: messagesBetween, at: messagesAt, pinned: pinnedMessages } = readerOf<MessageRow>(SHOWN);
+export const { between: spokenBetween } = readerOf<SpokenRow>(SPOKEN);
 export const originals = readerOf<OriginalRow>(ORIGINAL);
 
-export function loaded(format: MessageFormat, row: MessageRow): Loaded {
+export function loaded<R extends MessageRow>(format: MessageFormat, row: R): Loaded<R> {
   const message = decode(row.message);
   return { seq: row.seq, row, message, outline: format.outline(message) };
 }

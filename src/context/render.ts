@@ -32,6 +32,8 @@ export interface Rendered {
   openCalls: string[];
   /** Whether a result that is still awaited would change what these messages show, and not just add to them. */
   unsettled: boolean;
+  /** Whether a message may hold a lone surrogate. Stored JSON escapes those, and what we add has none. */
+  suspect: boolean;
 }
 
 function isOutdated({ layout, epoch, view }: Scene, { seq, row }: Loaded): boolean {
@@ -81,6 +83,7 @@ function addNote({ format }: Scene, text: string, total: Rendered): void {
 
 /** Reasoning is sent only with the output that followed it. */
 function followed(reply: Loaded[]): Loaded[] {
+  if (!reply.at(-1)?.outline.needsFollower) return reply;
   return reply.slice(0, reply.findLastIndex(({ outline }) => !outline.needsFollower) + 1);
 }
 
@@ -139,18 +142,20 @@ function addCarried(scene: Scene, event: Loaded, total: Rendered): void {
 export function render(scene: Scene): Rendered {
   const { format, layout, carried, tail } = scene;
   const tokens = layout.promptTokens + layout.openingTokens;
-  const total: Rendered = { leading: [], messages: [], tokens, bytes: 0, openCalls: [], unsettled: false };
+  const events = [...carried, ...tail];
+  const suspect = events.some(({ row }) => row.message.includes('\\u'));
+  const total: Rendered = { leading: [], messages: [], tokens, bytes: 0, openCalls: [], unsettled: false, suspect };
 
   // In a view of several branches, one branch's leading system message may follow another's conversation.
   const leads = ({ row }: Loaded): boolean => row.pin === Pin.leading;
-  const firstOther = [...carried, ...tail].findIndex((event) => !leads(event));
-  const leading = firstOther < 0 ? carried.length + tail.length : firstOther;
-  total.leading = [...carried, ...tail].slice(0, leading).map((event) => present(scene, event, total));
+  const firstOther = events.findIndex((event) => !leads(event));
+  const leading = firstOther < 0 ? events.length : firstOther;
+  total.leading = events.slice(0, leading).map((event) => present(scene, event, total));
 
   const opening = openingText(scene.opening);
   if (opening) total.messages.push(format.note(opening));
   for (const event of carried.slice(leading)) addCarried(scene, event, total);
   const steps = stepsOf(tail.slice(Math.max(0, leading - carried.length)), format.splitsReplies);
-  for (const [index, step] of steps.entries()) addStep(scene, step, index === steps.length - 1, total);
+  for (const step of steps) addStep(scene, step, step === steps.at(-1), total);
   return total;
 }

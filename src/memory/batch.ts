@@ -1,6 +1,6 @@
 import type { Memory } from '../api/memory.js';
 import type { EventText } from '../api/models.js';
-import { messagesBetween } from '../context/messages.js';
+import { spokenBetween } from '../context/messages.js';
 import { policyOf } from '../context/policy.js';
 import { shortenText } from '../context/preview.js';
 import { countTokens } from '../context/tokens.js';
@@ -52,7 +52,7 @@ export function* readEvents(
   const room = roomOf(session);
   const events: EventText[] = [];
   for (let left = room, last = range.first - 1; ; ) {
-    const rows = yield* messagesBetween({ session, view: ALL }, last, range.last, { limit });
+    const rows = yield* spokenBetween({ session, view: ALL }, last, range.last, { limit });
     for (const row of rows) {
       const event = readableText(format, row, names);
       if (event) {

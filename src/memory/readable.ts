@@ -1,5 +1,5 @@
 import type { EventText } from '../api/models.js';
-import type { MessageRow } from '../context/messages.js';
+import type { SpokenRow } from '../context/messages.js';
 import type { MessageFormat } from '../formats/format.js';
 import { plainText } from '../formats/plain-text.js';
 import { decode } from '../values/codec.js';
@@ -19,7 +19,7 @@ export function isUsers({ role, author }: EventText): boolean {
  *
  * @param names The authors that mean the user, in lower case.
  */
-export function readableText(format: MessageFormat, row: MessageRow, names: Set<string>): EventText | undefined {
+export function readableText(format: MessageFormat, row: SpokenRow, names: Set<string>): EventText | undefined {
   const { seq, at, author, erased } = row;
   const message = decode(row.message);
   const outline = format.outline(message);

@@ -115,6 +115,11 @@ export function decode<T = unknown>(text: string): T {
   return unsplit(json, extras) as T;
 }
 
+/** A text as JSON in ASCII, for long ones that are read often: other bytes take V8 several times as long to decode. */
+export function quote(text: string): string {
+  return JSON.stringify(text).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** For a column where null means that the caller gave nothing. */
 export function encodeOptional(value: unknown, path: string): string | null {
   return value === undefined ? null : encode(value, path);

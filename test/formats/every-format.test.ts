@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { wellFormed } from '../../src/formats/common/well-formed.js';
 import { FORMATS, formatOf } from '../../src/formats/index.js';
 import { kits } from '../support/conversations/index.js';
 
@@ -201,7 +202,7 @@ describe.each(FORMATS)('%s', (name) => {
       ...[kit.user(''), kit.user('half \udc00'), ...kit.reply({}), ...kit.reply({ text: '' }), user],
       ...[...kit.reply({ text: '', calls: broken }), ...kit.results([{ ...answers[0], text: '' }])],
     ];
-    const sent = request(frozen(messages), { system: 'half \ud83d' });
+    const sent = wellFormed(request(frozen(messages), { system: 'half \ud83d' }));
     expect(kit.refusal(sent)).toBeUndefined();
     expect(json(sent).match(/half \ufffd/g)).toHaveLength(3);
   });

@@ -2,27 +2,25 @@ import { randomBytes } from 'node:crypto';
 import type pg from 'pg';
 import type { Compiled } from '../compile.js';
 import type { Value } from '../query.js';
+import { type Row, rowMaker } from '../row-maker.js';
 import type { StatementCache } from '../statement-cache.js';
 
 export interface Answer {
-  rows: Record<string, Value>[];
+  rows: Row[];
   count: number;
 }
 
-interface Column {
-  name: string;
-  parse: (text: string) => Value;
-}
+type Parser = (text: string) => Value;
 
 /** A statement on one connection. Once it has run, it is `ready`: it need not be parsed or described again. */
 export interface Prepared {
   name: string;
   ready: boolean;
-  columns: Column[];
+  rowOf?: (fields: (string | null)[]) => Row;
 }
 
 /** By type id: bool, bytea, then the integers, floats and numeric. All else stays text, as on SQLite. */
-const PARSERS = new Map<number, Column['parse']>([
+const PARSERS = new Map<number, Parser>([
   [16, (text) => (text === 't' ? 1 : 0)],
   [17, (text) => Buffer.from(text.slice(2), 'hex')],
   ...[20, 21, 23, 700, 701, 1700].map((type) => [type, Number] as const),
@@ -64,7 +62,7 @@ export class Batch implements pg.Submittable {
   #prepare(wire: pg.Connection, text: string): Prepared {
     const known = this.cache?.get(text);
     if (known && (known.ready || this.#sent.includes(known))) return known;
-    const prepared = known ?? { name: this.cache ? NAME_PREFIX + ++named : '', ready: false, columns: [] };
+    const prepared = known ?? { name: this.cache ? NAME_PREFIX + ++named : '', ready: false };
     // A statement whose first run failed may or may not exist on the server; closing it is safe either way.
     const obsolete = known ?? this.cache?.add(text, prepared);
     if (obsolete) wire.close({ type: 'S', name: obsolete.name }, true);
@@ -77,17 +75,13 @@ export class Batch implements pg.Submittable {
   }
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
-    this.#current.columns = fields.map(({ name, dataTypeID }) => ({ name, parse: PARSERS.get(dataTypeID) ?? String }));
+    const parsers = fields.map(({ dataTypeID }) => PARSERS.get(dataTypeID) ?? String);
+    const rowOf = rowMaker(fields.map(({ name }) => name));
+    this.#current.rowOf = (texts) => rowOf(parsers.map((parse, at) => (texts[at] == null ? null : parse(texts[at]))));
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
-    const row: Record<string, Value> = {};
-    let index = 0;
-    for (const { name, parse } of this.#current.columns) {
-      const text = fields[index++];
-      row[name] = typeof text === 'string' ? parse(text) : null;
-    }
-    this.#rows.push(row);
+    this.#rows.push(this.#current.rowOf?.(fields) as Row);
   }
 
   /** The tag ends in the number of rows, as in `UPDATE 3`. */

@@ -4,18 +4,13 @@ import Sqlite from 'better-sqlite3';
 import { TurnkeepError } from '../../errors.js';
 import { compile } from '../compile.js';
 import type { Query, Request, Value } from '../query.js';
-import { StatementCache } from '../statement-cache.js';
 import { fault, missingBinding, named } from './faults.js';
-
-interface Prepared {
-  statement: Sqlite.Statement;
-  columns: string[];
-}
+import { Statements } from './statements.js';
 
 /** One synchronous connection. It never waits for a lock: it fails at once, and `isBusy` tells. */
 export class Connection {
   readonly #db: Sqlite.Database;
-  readonly #statements = new StatementCache<Prepared>();
+  readonly #statements: Statements;
 
   constructor(readonly path: string) {
     if (!existsSync(dirname(path))) {
@@ -26,6 +21,7 @@ export class Connection {
     } catch (error) {
       throw missingBinding(error) ?? fault(error, path);
     }
+    this.#statements = new Statements(this.#db);
   }
 
   get inTransaction(): boolean {
@@ -56,7 +52,7 @@ export class Connection {
 
   command(text: string): void {
     try {
-      this.#prepare(text).statement.run();
+      this.#statements.get(text).run([]);
     } catch (error) {
       throw fault(error, this.path);
     }
@@ -77,41 +73,14 @@ export class Connection {
   #answer({ statement, want }: Request, access: 'read' | 'write'): unknown {
     const { text, values } = compile(statement, 'sqlite');
     try {
-      const prepared = this.#prepare(text);
-      if (access === 'read' && !prepared.statement.readonly) throw new Error('a read cannot write');
+      const prepared = this.#statements.get(text);
+      if (access === 'read' && !prepared.readonly) throw new Error('a read cannot write');
       const bound = values.map(bindable);
-      if (want === 'rows' && prepared.statement.reader) return rowsOf(prepared, bound);
-      const { changes } = prepared.statement.run(bound);
-      return want === 'rows' ? [] : changes;
+      return want === 'rows' ? prepared.all(bound) : prepared.run(bound);
     } catch (error) {
       throw fault(error, this.path);
     }
   }
-
-  #prepare(text: string): Prepared {
-    let prepared = this.#statements.get(text);
-    if (!prepared) {
-      const statement = this.#db.prepare(text);
-      prepared = { statement: statement.reader ? statement.raw() : statement, columns: [] };
-      this.#statements.add(text, prepared);
-    }
-    return prepared;
-  }
-}
-
-/** The driver makes arrays much faster than objects, and JavaScript makes objects faster than the driver. */
-function rowsOf(prepared: Prepared, bound: unknown[]): Record<string, unknown>[] {
-  const rows = prepared.statement.all(bound) as Value[][];
-  // The names are read on first use, and again if another process has migrated the table since.
-  if (rows[0] && rows[0].length !== prepared.columns.length) {
-    prepared.columns = prepared.statement.columns().map(({ name }) => name);
-  }
-  const { columns } = prepared;
-  return rows.map((values) => {
-    const row: Record<string, unknown> = {};
-    for (let index = 0; index < columns.length; index++) row[columns[index] as string] = values[index];
-    return row;
-  });
 }
 
 /** better-sqlite3 binds every number as a double, which would make `7 / 2` differ from PostgreSQL's. */

@@ -1,7 +1,6 @@
 // For the formats whose system prompt travels outside the messages.
 import type { Fields } from './fields.js';
 import { isBlank, isSystem } from './parts.js';
-import { wellFormed } from './well-formed.js';
 
 /** The texts as one prompt; nothing, if they are all blank. */
 export function joinPrompts(texts: readonly string[]): string | undefined {
@@ -14,5 +13,5 @@ export function demoteSystem(message: Fields): Fields {
 }
 
 export function requestOf(system: unknown, messages: Fields[]): { system?: unknown; messages: Fields[] } {
-  return wellFormed(system === undefined ? { messages } : { system, messages });
+  return system === undefined ? { messages } : { system, messages };
 }

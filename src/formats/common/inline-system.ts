@@ -1,6 +1,5 @@
 import type { RequestParts } from '../format.js';
 import { type Fields, listOf, mapList } from './fields.js';
-import { wellFormed } from './well-formed.js';
 
 /** The request of a format whose system prompt is its first message. `mend` fixes or leaves out one message. */
 export function inlineSystemRequest(
@@ -9,5 +8,5 @@ export function inlineSystemRequest(
 ): { messages: Fields[] } {
   const hasPrompt = typeof system === 'string' ? system !== '' : listOf(system).length > 0;
   const prompt = hasPrompt ? [{ role: 'system', content: system }] : [];
-  return { messages: wellFormed(mapList([...prompt, ...leading, ...messages], mend)) };
+  return { messages: mapList([...prompt, ...leading, ...messages], mend) };
 }
