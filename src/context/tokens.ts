@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { MessageFormat } from '../formats/format.js';
+import { countByWords } from './word-counts.js';
 
 type Tokenizer = typeof import('gpt-tokenizer/encoding/o200k_base');
 
@@ -15,7 +16,7 @@ const PER_SYSTEM_MESSAGE = 8;
 
 let tokenizer: Tokenizer | undefined;
 
-function countPiece(text: string): number {
+function countWord(text: string): number {
   // It takes a good part of a second to load, which a process that only reads need not pay.
   tokenizer ??= createRequire(import.meta.url)('gpt-tokenizer/encoding/o200k_base') as Tokenizer;
   return tokenizer.countTokens(text, PLAIN);
@@ -32,11 +33,11 @@ export function countTokens(text: string): number {
   if (text.length >= 512) {
     for (const run of text.matchAll(LONG_RUN)) {
       const end = run.index + run[0].length;
-      tokens += countPiece(text.slice(start, end)) + 1;
+      tokens += countByWords(text.slice(start, end), countWord) + 1;
       start = end;
     }
   }
-  return tokens + countPiece(text.slice(start));
+  return tokens + countByWords(text.slice(start), countWord);
 }
 
 export function countMessage<M>(format: MessageFormat<M>, message: M): number {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { assistant, calls, prose, range, result, textOf, user } from '../support/chat.js';
 import { kits } from '../support/conversations/index.js';
+import { openKeep } from '../support/keep.js';
 import { stores } from '../support/stores.js';
 
 describe.each(stores)('contexts at the extremes on $name', ({ open }) => {
@@ -56,4 +57,26 @@ describe.each(stores)('contexts at the extremes on $name', ({ open }) => {
     await chat.rewind(0);
     expect((await chat.context()).messages).toEqual([]);
   });
+});
+
+test.each(Object.entries(kits))('a context in %s is well formed, wherever half a character is', async (format, kit) => {
+  const keep = await openKeep();
+  const call = (query) => [
+    ...kit.reply({ text: '', calls: [{ id: 'a', name: 'find', input: { query } }] }),
+    ...kit.results([{ id: 'a', name: 'find', text: 'Found.' }]),
+  ];
+  const cases = [
+    { messages: [kit.user('half \udc00')] },
+    { messages: [kit.user('Look.'), ...call('half \ud83d')] },
+    { messages: [kit.user('Look.')], system: 'half \ud83d' },
+    { messages: [kit.user('Look.'), kit.user('Again.')], summary: 'half \ud83d' },
+  ];
+  for (const [n, { messages, system, summary }] of cases.entries()) {
+    const chat = await keep.user('alice').session(`chat-${n}`, { format });
+    await chat.append(messages);
+    if (summary) await chat.compact({ through: 1, summary });
+    for (const context of [await chat.context({ system }), await chat.context({ system })]) {
+      expect(JSON.stringify(context)).toContain('half \ufffd');
+    }
+  }
 });

@@ -1,0 +1,39 @@
+import { randomInt } from 'node:crypto';
+
+const SLOTS = 1 << 15;
+const SPACE = 32;
+const DELETE = 127;
+/** Random, so that nobody can write a word whose hash is another's. */
+const [SEED_A, SEED_B] = [randomInt(2 ** 31), randomInt(2 ** 31)];
+
+/** For each slot, the two halves of a word's hash and its count. It holds no text, and a new word takes an old one's place. */
+const table = new Int32Array(SLOTS * 3);
+
+function countOf(text: string, start: number, end: number, a: number, b: number, count: (word: string) => number) {
+  const slot = (a & (SLOTS - 1)) * 3;
+  if (table[slot] !== a || table[slot + 1] !== b) table.set([a, b, count(text.slice(start, end))], slot);
+  return table[slot + 2] as number;
+}
+
+/**
+ * What `count` gives for `text`, two or three times as fast, by remembering the counts of recent words. The sum is exact,
+ * since no token reaches from a visible character into the space after it.
+ */
+export function countByWords(text: string, count: (word: string) => number): number {
+  let [tokens, start, previous, a, b] = [0, 0, 0, SEED_A, SEED_B];
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    if (unit === SPACE && previous > SPACE && previous < DELETE) {
+      tokens += countOf(text, start, index, a, b, count);
+      start = index;
+      a = SEED_A;
+      b = SEED_B;
+    }
+    a = Math.imul(a ^ unit, 0x9e3779b1);
+    a ^= a >>> 15;
+    b = Math.imul(b ^ unit, 0x85ebca6b);
+    b ^= b >>> 13;
+    previous = unit;
+  }
+  return text === '' ? 0 : tokens + countOf(text, start, text.length, a, b, count);
+}
