@@ -30,6 +30,17 @@ describe.each(stores)('the ADK services on $name', ({ open }) => {
     expect((await service.getSession({ ...key, config: { afterTimestamp: 20 } })).events).toEqual(events.slice(3));
   });
 
+  it('loads the events that hold no message, wherever they lie among those that do', async () => {
+    const service = new TurnkeepSessionService(await open());
+    for (const pattern of ['mmm', '-mm', 'mm-', 'm-m', 'm-m-m', '-m-', '--']) {
+      const named = { ...key, sessionId: pattern };
+      const session = await service.createSession(named);
+      const events = [...pattern].map((kind, n) => (kind === 'm' ? said(`text ${n}`) : setting({ n })));
+      for (const event of events) await service.appendEvent({ session, event });
+      expect((await service.getSession(named)).events).toEqual(events);
+    }
+  });
+
   it('replaces an event whose id it has, in its place', async () => {
     const { service, session } = await created();
     const events = [said('draft', { id: 'a' }), said('next'), said('final', { id: 'a' })];

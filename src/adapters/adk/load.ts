@@ -36,14 +36,23 @@ async function lastSpeaker(log: Log, cut: number): Promise<Stored[]> {
   return last ? [{ ...last, message: undefined }] : [];
 }
 
+/** Every event after `cut`. The window has the messages among them, so only the span of its gaps is read. */
+async function tailOf(log: Log, { events, head }: Window<Message>, cut: number): Promise<Stored[]> {
+  const known = events.filter(({ seq }) => seq > cut);
+  if (known.length === head - cut) return known;
+  const first = known.filter(({ seq }, index) => seq === cut + 1 + index);
+  const last = known.filter(({ seq }, index) => seq === head + 1 - (known.length - index));
+  const gaps = { after: cut + first.length, before: head + 1 - last.length, limit: 1000 };
+  for await (const event of readEvents(log, gaps)) first.push(event);
+  return [...first, ...last];
+}
+
 /** The summary, whatever ADK still needs from before its cut, and every event after it. */
 export async function loadWindow(log: Log, window: Window<Message>): Promise<Event[]> {
-  const { summary, head } = window;
+  const { summary } = window;
   const ownCut = summary && adkCut(summary);
   const cut = ownCut ?? summary?.through ?? 0;
-  const tail: Stored[] = [];
-  // The window has only messages, and ADK needs its other events too.
-  for await (const event of readEvents(log, { after: cut, before: head + 1, limit: 1000 })) tail.push(event);
+  const tail = await tailOf(log, window, cut);
   if (!summary) return tail.map(toEvent);
 
   const wanted = openCallEventIds(window.state.session);
