@@ -1,4 +1,5 @@
 import type { ReloadReason } from '../api/changes.js';
+import type { Lane } from '../db/database.js';
 import { type Either, either, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { lockUser, rootOf, type UserRow } from '../identity/users.js';
 import type { Runtime, UserRef } from '../runtime.js';
@@ -64,10 +65,11 @@ export function topicOf(owner: number): string {
 export async function commit<T>(
   { runtime, owner }: { runtime: Runtime; owner: number },
   work: () => Query<T>,
+  lane?: Lane,
 ): Promise<T> {
   const starting = watchesStarting(runtime);
   if (starting) await starting;
-  const result = await runtime.db.write(work);
+  const result = await runtime.db.write(work, lane);
   runtime.db.notify(topicOf(owner));
   return result;
 }

@@ -1,5 +1,5 @@
 import { fold } from '../context/digest.js';
-import { loaded, spokenBetween, type Scope } from '../context/messages.js';
+import { loaded, type Scope, spokenBetween } from '../context/messages.js';
 import type { Query } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
 import { rowsPerRead } from '../log/event-row.js';

@@ -1,5 +1,11 @@
 import type { Dialect, Query } from './query.js';
 
+/** The session that a write belongs to. */
+export interface Lane {
+  readonly owner: number;
+  readonly id: number;
+}
+
 /** The seam between storage logic and a driver. Every failure of the database leaves it as a `TurnkeepError`. */
 export interface Database {
   readonly dialect: Dialect;
@@ -11,8 +17,11 @@ export interface Database {
    * Runs `work` as one transaction and resolves once it is on disk. If `work` throws, nothing is stored.
    * It may be run again after a deadlock, so it must have no effect outside the database.
    * PostgreSQL runs it at READ COMMITTED: lock what you read with `forUpdate`.
+   *
+   * SQLite lets any writes share a commit, and PostgreSQL those that name a `lane`. The first request of such a write
+   * must lock its session, and read nothing that a write to another session could change.
    */
-  write<T>(work: () => Query<T>): Promise<T>;
+  write<T>(work: () => Query<T>, lane?: Lane): Promise<T>;
   /** Tells listeners, in other processes too where the database can, that `topic` changed. Call it after the commit. */
   notify(topic: string): void;
   /** A hint to look again, which may be lost or repeated: poll as well. Returns the function that stops listening. */

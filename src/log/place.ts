@@ -1,5 +1,6 @@
 import { endEpochs } from '../context/epochs.js';
 import { all, among, one, type Query, raw, run, tuples } from '../db/query.js';
+import type { SessionKey } from '../runtime.js';
 import { lineageOf } from './branch.js';
 import { bytesOf, type Draft, isSameEntry, looksSame, type Measures } from './drafts.js';
 import { type EventRow, Pin } from './event-row.js';
@@ -23,7 +24,10 @@ export function* insertEvents(rows: EventRow[]): Query<void> {
   }
 }
 
-function* liveById(session: SessionRow, drafts: Draft[]): Query<Map<string | null, EventRow>> {
+type ById = Map<string | null, EventRow>;
+
+/** The live events that have the drafts' ids. */
+export function* liveById(session: SessionKey, drafts: Draft[]): Query<ById> {
   const ids = drafts.flatMap(({ id }) => id ?? []);
   if (ids.length === 0) return new Map();
   const rows = yield* all<EventRow>`
@@ -49,9 +53,8 @@ function* isLeading(session: SessionRow, draft: Draft, seq: number, pending: Eve
 export function* place(
   session: SessionRow,
   drafts: (Draft & Measures)[],
-  { now, epoch }: { now: number; epoch: number | null },
+  { now, epoch, live }: { now: number; epoch: number | null; live: ById },
 ): Query<number[]> {
-  const live = yield* liveById(session, drafts);
   const rows: EventRow[] = [];
 
   for (const draft of drafts) {
@@ -62,7 +65,6 @@ export function* place(
     const seq = earlier?.seq ?? number;
     const leading = draft.isSystem && (yield* isLeading(session, draft, seq, rows));
     const row: EventRow = {
-      ...draft,
       owner: session.owner,
       session: session.id,
       hidden_at: 0,
@@ -72,6 +74,14 @@ export function* place(
       pin: leading ? Pin.leading : draft.pin ? Pin.byCaller : Pin.none,
       epoch: epoch ?? earlier?.epoch ?? null,
       erased: 0,
+      id: draft.id,
+      author: draft.author,
+      branch: draft.branch,
+      tokens: draft.tokens,
+      signed_tokens: draft.signed_tokens,
+      bytes: draft.bytes,
+      message: draft.message,
+      meta: draft.meta,
     };
     if (earlier) {
       earlier.hidden_at = number;

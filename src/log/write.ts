@@ -1,13 +1,13 @@
 import { type ChangeRecord, commit, recordChange } from '../changes/record.js';
 import { schedulePreparation } from '../compaction/schedule.js';
 import { calibrate } from '../context/calibrate.js';
-import { one, type Query, run } from '../db/query.js';
+import { one, type Query, run, together } from '../db/query.js';
 import { invalid, TurnkeepError } from '../errors.js';
 import { formatOf } from '../formats/index.js';
 import { lockGroup } from '../identity/users.js';
 import { assertActive } from '../lifecycle/status.js';
 import { scheduleExtraction } from '../memory/index.js';
-import type { SessionRef } from '../runtime.js';
+import type { SessionKey, SessionRef } from '../runtime.js';
 import { scheduleIndexing } from '../search/index.js';
 import { assertVersion, keysOf, stateChanges } from '../state/changes.js';
 import { changeSessionState } from '../state/session-state.js';
@@ -16,7 +16,7 @@ import { boolean, id, integer, options } from '../values/check.js';
 import { fingerprint } from '../values/fingerprint.js';
 import { TRUNK } from './branch.js';
 import { type Draft, type Measures, measure } from './drafts.js';
-import { place } from './place.js';
+import { liveById, place } from './place.js';
 import { assertReached, rewind } from './rewind.js';
 import { inSession, lockSession, type SessionRow, saveSession } from './session-row.js';
 import { assertTurn } from './turn.js';
@@ -48,7 +48,8 @@ function hashOf(drafts: Draft[], { rewindTo, state = {} }: Write): string {
 }
 
 /** The head that this key's first write returned, if there was one. */
-function* earlierResult(session: SessionRow, key: string, hash: string): Query<number | undefined> {
+function* earlierResult(session: SessionKey, key: string | undefined, hash: string): Query<number | undefined> {
+  if (key === undefined) return undefined;
   const first = yield* one<{ hash: string; head: number }>`
     select hash, head from write_keys where ${inSession(session)} and key = ${key}`;
   // An erasure blanks the hash and keeps the key, so that a late retry cannot write the content again.
@@ -94,9 +95,13 @@ function* apply(
 ): Query<{ head: number; isWorkDue: boolean }> {
   const { runtime } = ref;
   const { key, rewindTo, state = {}, usage, epoch = null } = write;
-  const session = yield* lockSession(ref);
+  // These run in this order, so the last two read under the lock.
+  const [session, repeated, named] = yield* together(
+    lockSession(ref),
+    earlierResult(ref, key, hash),
+    liveById(ref, drafts),
+  );
   const now = runtime.now();
-  const repeated = key === undefined ? undefined : yield* earlierResult(session, key, hash);
   if (repeated !== undefined) return { head: repeated, isWorkDue: false };
   assertAllowed(session, write, now);
 
@@ -105,7 +110,8 @@ function* apply(
   if (usage?.inputTokens) yield* calibrate(session, { branch, epoch, reported: usage.inputTokens });
   if (rewindTo !== undefined) yield* rewind(session, rewindTo, now);
   const firstNew = session.head + 1;
-  const places = yield* place(session, drafts, { now, epoch });
+  const live = rewindTo === undefined ? named : yield* liveById(ref, drafts);
+  const places = yield* place(session, drafts, { now, epoch, live });
   if (state.session?.size) {
     // State that comes with new events is as of the last of them. Otherwise it takes a number of its own.
     if (places.at(-1) !== session.head) session.head++;
@@ -127,11 +133,17 @@ function* apply(
   return { head: session.head, isWorkDue };
 }
 
+/** Other writes must wait for further answers, and would hold up those that shared their commit. */
+function isPlain({ rewindTo, usage, state }: Write): boolean {
+  return rewindTo === undefined && !usage && !state?.user?.size && !state?.app?.size;
+}
+
 export async function write(ref: SessionRef, drafts: Draft[], given: Write): Promise<{ head: number }> {
   const format = formatOf(ref.format);
-  const measured = drafts.map((draft) => ({ ...draft, ...measure(format, draft.message) }));
+  const measured = drafts.map((draft) => Object.assign(measure(format, draft.message), draft));
   const hash = given.key === undefined ? '' : hashOf(drafts, given);
-  const { head, isWorkDue } = await commit(ref, () => apply(ref, measured, given, hash));
+  const lane = isPlain(given) ? ref : undefined;
+  const { head, isWorkDue } = await commit(ref, () => apply(ref, measured, given, hash), lane);
   if (isWorkDue) ref.runtime.wake();
   return { head };
 }

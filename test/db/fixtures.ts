@@ -57,7 +57,7 @@ export function script(url: string, body: string): string {
 }
 
 /** Runs a script in another process, which must exit by itself. Returns what it printed. */
-export async function inProcess(url: string, body: string) {
-  const args = ['--input-type=module', '-e', script(url, body)];
+export async function inProcess(url: string, body: string, flags: string[] = []) {
+  const args = [...flags, '--input-type=module', '-e', script(url, body)];
   return (await promisify(execFile)(process.execPath, args)).stdout.trim();
 }

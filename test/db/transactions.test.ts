@@ -31,6 +31,27 @@ describe.each(databases)('transactions on $name', ({ create }) => {
     });
   });
 
+  test('wide rows come in the order asked for, with or without a limit', async () => {
+    const db = await openNotes(await create());
+    for (const body of ['b', 'c', 'a']) await add(db, body);
+    const ids = async (rest) =>
+      (await db.read(() => all`select id, body, count, score, data from notes ${raw(rest)}`)).map(({ id }) => id);
+    expect(await ids('order by body')).toEqual([3, 1, 2]);
+    expect(await ids('order by upper(body) desc')).toEqual([2, 1, 3]);
+    expect(await ids('order by upper(body) limit 2')).toEqual([3, 1]);
+    expect(await ids('where id < 0')).toEqual([]);
+  });
+
+  test('rows are read where Node forbids compiling code from strings', async () => {
+    const url = await create();
+    await add(await openNotes(url), 'a');
+    const reading = `
+      const db = await openDriver(url, { migrate: true });
+      console.log(JSON.stringify(await db.read(() => only\`select id, body, count, score from notes\`)));`;
+    const printed = await inProcess(url, reading, ['--disallow-code-generation-from-strings']);
+    expect(JSON.parse(printed)).toEqual({ id: 1, body: 'a', count: 0, score: null });
+  });
+
   test('text is ordered by bytes, and ids are never reused', async () => {
     const db = await openNotes(await create());
     for (const body of ['é', 'a', 'Z', 'gone']) await add(db, body);

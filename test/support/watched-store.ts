@@ -24,7 +24,7 @@ export async function openWatched(url, options = {}) {
     const db = await connect(...args);
     const [read, write] = [db.read.bind(db), db.write.bind(db)];
     db.read = (work) => read(() => watched(work(), false));
-    db.write = (work) => write(() => watched(work(), true));
+    db.write = (work, lane) => write(() => watched(work(), true), lane);
     return db;
   });
   const keep = await openKeep(url, options).finally(() => spy.mockRestore());

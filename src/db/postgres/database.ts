@@ -5,6 +5,7 @@ import { Notifications } from './notifications.js';
 import type { PostgresOptions } from './options.js';
 import { Pool } from './pool.js';
 import { settingsOf } from './settings.js';
+import { SharedCommits } from './shared-commits.js';
 import { Transactions } from './transactions.js';
 
 /** Nothing connects until the first transaction. */
@@ -13,6 +14,7 @@ export function openPostgres(url: string, options: PostgresOptions): Driver {
   const { schema } = settings;
   const pool = new Pool(settings, options.pool);
   const transactions = new Transactions(pool);
+  const shared = new SharedCommits(transactions);
   const notifications = new Notifications(pool);
   const calls = new Calls();
 
@@ -20,7 +22,7 @@ export function openPostgres(url: string, options: PostgresOptions): Driver {
     dialect: 'postgres',
     read: (work) => calls.run(() => transactions.read(work)),
     lookUp: (work) => calls.run(() => transactions.lookUp(work)),
-    write: (work) => calls.run(() => transactions.write(work)),
+    write: (work, lane) => calls.run(() => (lane ? shared.write(work, lane) : transactions.write(work))),
     notify: (topic) => notifications.notify(topic),
     listen: (topic, wake) => notifications.listen(topic, wake),
     // Only rewriting a table removes dead rows from its files, and that locks everyone out. Autovacuum reuses them.

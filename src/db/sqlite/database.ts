@@ -13,6 +13,8 @@ import { Writer } from './writer.js';
 const APPLICATION_ID = 0x5475726e;
 
 const SETTINGS = [
+  // For a new file. An append rewrites seven pages to change a few bytes in most, so smaller ones make it faster.
+  'page_size = 2048',
   'journal_mode = wal',
   // WAL's default syncs only at checkpoints, and would lose acknowledged writes with the power.
   'synchronous = full',
