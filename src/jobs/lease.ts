@@ -11,6 +11,8 @@ const RENEW_EVERY = 1000;
 const MAX_BACK_OFF = 15 * 60_000;
 /** Room for the ids of the last 32 drains in which a job failed. */
 const FAILED_IN_LENGTH = 32 * 36;
+/** Added to a stored lease whose holder may have read something that has since been erased. */
+const SILENCED = '!';
 
 export interface Lease {
   job: JobKey;
@@ -34,7 +36,17 @@ export function* claim(job: JobKey, now: number, condition: Sql): Query<Lease | 
   return taken ? { job, token } : undefined;
 }
 
-const isHeld = ({ job, token }: Lease): Sql => sql`${isJob(job)} and lease = ${token}`;
+const isHeld = ({ job, token }: Lease): Sql => sql`${isJob(job)} and lease in (${token}, ${token + SILENCED})`;
+
+/**
+ * Deletes the errors of an owner's jobs, and keeps those that are running from storing one. They keep their leases, so
+ * no model is paid twice.
+ */
+export function* silenceJobs(owner: number): Query<void> {
+  yield* run`
+    update jobs set error = null, lease = rtrim(lease, ${SILENCED}) || cast(${SILENCED} as text)
+    where owner = ${owner} and (error is not null or lease is not null)`;
+}
 
 function* finish(lease: Lease, now: number): Query<void> {
   yield* run`delete from jobs where ${isHeld(lease)} and again_at is null`;
@@ -48,7 +60,7 @@ function* fail(lease: Lease, now: number, error: unknown, drain: string): Query<
   const backOff = sql`case when attempts < 9 then 1000 * (1 << cast(attempts as integer)) else ${MAX_BACK_OFF} end`;
   yield* run`
     update jobs set lease = null, due_at = cast(${now} as bigint) + ${backOff}, again_at = null,
-      attempts = attempts + 1, error = ${cause},
+      attempts = attempts + 1, error = case when lease = ${lease.token} then ${cause} end,
       failed_in = substr(cast(${drain} as text) || coalesce(failed_in, ''), 1, ${raw(String(FAILED_IN_LENGTH))})
     where ${isHeld(lease)}`;
 }

@@ -13,7 +13,7 @@ import type { SessionRef } from '../runtime.js';
 import { scheduleIndexing } from '../search/index.js';
 import { integer } from '../values/check.js';
 import { decode, encode } from '../values/codec.js';
-import { forgetJobErrors } from './erase.js';
+import { forgetJobErrors, silenceJobsOf } from './erase.js';
 
 /** Overwrites one version of an event with its blank, and returns that. */
 function* blankVersion(session: SessionRow, seq: number, hiddenAt: number): Query<EventRow> {
@@ -89,5 +89,6 @@ function* erase(ref: SessionRef, seq: number): Query<void> {
 export async function eraseEvent(ref: SessionRef, given: unknown): Promise<void> {
   const seq = integer(1)(given, 'seq');
   await commit(ref, () => erase(ref, seq));
+  await silenceJobsOf(ref.runtime, ref.owner);
   await ref.runtime.db.scrub();
 }

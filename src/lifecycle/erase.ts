@@ -3,6 +3,7 @@ import { all, among, forUpdate, type Query, raw, run } from '../db/query.js';
 import { tables } from '../db/schema/index.js';
 import { hasCode, TurnkeepError } from '../errors.js';
 import { findUser, inGroup, lockGroup, touchGuest } from '../identity/users.js';
+import { silenceJobs } from '../jobs/lease.js';
 import { inSession, isSession, lockSession, type SessionRow } from '../log/session-row.js';
 import { eraseSources } from '../memory/index.js';
 import type { Runtime, SessionRef, UserRef } from '../runtime.js';
@@ -17,6 +18,14 @@ const sessionTables = tablesWith('session');
 /** A job's error may quote what is being erased. */
 export function forgetJobErrors(owner: number): Query<void> {
   return run`update jobs set error = null where owner = ${owner} and error is not null`;
+}
+
+/**
+ * A job in any of the owner's sessions may hold an erased memory, and quote it when it fails. This follows the commit,
+ * since until then a job could still begin and read it.
+ */
+export function silenceJobsOf(runtime: Runtime, owner: number): Promise<void> {
+  return runtime.db.write(() => silenceJobs(owner));
 }
 
 /** Erases a locked session. Its watchers are told to reload, since even its name is gone. */
@@ -58,6 +67,7 @@ export async function afterErasure(runtime: Runtime, { owner, id }: { owner: num
   const scopes = scopesOf(runtime);
   if (id === undefined) await scopes.review();
   else await scopes.destroy((session) => session.id === id, 'erased');
+  if (id !== undefined) await silenceJobsOf(runtime, owner);
   await runtime.db.scrub();
 }
 

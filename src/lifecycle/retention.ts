@@ -5,7 +5,7 @@ import { findUser, inGroup } from '../identity/users.js';
 import { isSession, type SessionRow, sessionColumns } from '../log/session-row.js';
 import type { AppRef, Runtime, SessionKey } from '../runtime.js';
 import { boolean, id, integer, oneOf, options } from '../values/check.js';
-import { eraseLockedSession } from './erase.js';
+import { eraseLockedSession, silenceJobsOf } from './erase.js';
 import { scopesOf } from './scopes.js';
 
 const SESSIONS_PER_READ = 500;
@@ -46,8 +46,10 @@ async function eraseIfIdle(runtime: Runtime, key: SessionKey, idle: Sql): Promis
     if (session) yield* eraseLockedSession(runtime, session);
     return session !== undefined;
   });
-  if (erased) await scopesOf(runtime).destroy((session) => session.id === key.id, 'erased');
-  return erased;
+  if (!erased) return false;
+  await scopesOf(runtime).destroy((session) => session.id === key.id, 'erased');
+  await silenceJobsOf(runtime, key.owner);
+  return true;
 }
 
 /** Each session goes in a transaction of its own, so a long run holds nobody up and can be stopped at any point. */

@@ -134,6 +134,38 @@ describe.each(databases)('erasure on $name', ({ create }) => {
     });
   });
 
+  const bystanders = {
+    event: erasers.event,
+    session: erasers.session,
+    retention: ({ keep }) => keep.applyRetention({ idleFor: DAY }),
+  };
+  it.each(Object.keys(bystanders))('keeps no quote from a job in another session: %s', async (kind) => {
+    const [slow, clock] = [gate(), fakeClock()];
+    const calls = [];
+    async function extractor(input) {
+      if (input.known.length === 0) return echoes.extractor(input);
+      calls.push(input);
+      await slow.pass();
+      throw new Error(`cannot reconcile ${input.known[0].text}`);
+    }
+    const { keep, user, places } = await start({ extractor, clock: clock.now });
+    const chat = await user.session('trip');
+    await chat.append(exchange(`I live at ${MARKER}`));
+    await keep.drain();
+    clock.advance(DAY);
+    await (await user.session('other')).append(say('Hello'));
+    const draining = keep.drain();
+    await slow.reached;
+    await bystanders[kind]({ keep, chat });
+    slow.open();
+    await draining;
+    expect(await places()).toEqual([]);
+    expect(calls).toHaveLength(1);
+    expect((await keep.jobs({ failed: true })).items).toMatchObject([
+      { session: 'other', attempts: 1, running: false },
+    ]);
+  });
+
   it('erases a session with its name, state, tasks, feed entries and memories, and nothing else', async () => {
     const { keep, user, places } = await start();
     const { chat, other } = await spread(keep, user, MARKER);
