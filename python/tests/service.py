@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MAIN = Path(__file__).parents[2] / "dist" / "cli" / "main.js"
+# Whether a test outruns a rate limit would depend on the machine.
+ANY_RATE = ["--rate", "1000000", "--token-rate", "1000000"]
 
 
 @dataclass
@@ -23,7 +25,7 @@ def serve(database, apps=()):
     turnkeep = ["node", str(MAIN), "--db", str(database), "--json"]
     also = [word for app in apps for word in ("--also", app)]
     key = json.loads(subprocess.check_output([*turnkeep, "keys", "create", *also], env=env))["key"]
-    command = [*turnkeep, "serve", "--port", "0", "--log-level", "error"]
+    command = [*turnkeep, "serve", "--port", "0", "--log-level", "error", *ANY_RATE]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
             printed = ""

@@ -25,6 +25,12 @@ async def failure(call):
     return caught.value
 
 
+async def take(changes, count):
+    """The next changes of either kind of watch, with None for those beyond its end."""
+    step = anext if inspect.isasyncgen(changes) else next
+    return [await done(step(changes, None)) for _ in range(count)]
+
+
 @pytest.fixture(params=[turnkeep.connect, turnkeep.connect_async])
 async def connect(request, service):
     """Each test runs with the blocking client and with the awaitable one."""
@@ -67,7 +73,6 @@ async def test_a_long_conversation_fits_its_budget_and_keeps_its_originals(conne
     assert context["messages"][-1] == messages[-1]
     assert (await done(chat.window()))["summary"]["through"] == context["compactedThrough"] > 0
     assert (await done(chat.preview(at=2)))["head"] == 2
-    assert (await done(chat.sizes(points=2)))[-1]["history"] > context["tokens"]
     page = await done(chat.events(limit=40))
     rest = await done(chat.events(cursor=page["next"]))
     assert [event["message"] for event in page["items"] + rest["items"]] == messages
@@ -150,6 +155,59 @@ async def test_errors_carry_the_codes_and_details_of_the_service(connect, name):
     assert (await failure(client.app("elsewhere").users)).code == "NOT_FOUND"
     await done(client.close())
     assert (await failure(chat.info)).code == "CLOSED"
+
+
+async def test_a_minted_token_opens_its_own_user_and_no_other(connect, name):
+    minted = await done(connect().app("shop").access.mint_token(f"{name}/a", ttl=3_600_000))
+    device = connect(key=minted["token"])
+    await done(device.user(f"{name}/a").state.set({"language": "fr"}))
+    assert await done(connect().app("shop").user(f"{name}/a").state.get()) == {"language": "fr"}
+    assert (await failure(device.user(name).state.get)).code == "NOT_FOUND"
+    assert (await failure(lambda: connect().access.mint_token(name, ttl=0))).code == "INVALID_INPUT"
+
+
+async def test_a_watch_gives_the_changes_after_a_position_until_the_client_closes(connect, keep, name):
+    client = connect()
+    user = client.user(name)
+    after = await done(user.position())
+    await done((await done(user.session("a\u2028b"))).append([HELLO]))
+    changes = user.watch(after=after)
+    assert [(change["type"], change["session"]) for change in await take(changes, 2)] == [
+        ("session", "a\u2028b"),
+        ("append", "a\u2028b"),
+    ]
+    await done(user.state.set({"language": "fr"}))
+    assert (await take(changes, 1))[0]["keys"] == ["language"]
+    await done(client.close())
+    keep.user(name).state.set({"language": "de"})
+    assert await take(changes, 1) == [None]
+
+
+async def test_a_watch_without_a_position_begins_with_the_version_of_the_state(connect, name):
+    user = connect().user(name)
+    await done(user.state.set({"a": 1}))
+    changes = user.watch()
+    assert (await take(changes, 1))[0]["version"] == 1
+    await done(changes.aclose() if inspect.isasyncgen(changes) else changes.close())
+    assert (await failure(lambda: take(user.watch(after="nowhere"), 1))).code == "INVALID_INPUT"
+
+
+async def test_a_watch_resumes_after_its_last_whole_change_until_it_is_refused(connect, listen):
+    stream = {"Content-Type": "text/event-stream"}
+    replies = [
+        (200, stream, b"retry: 1000\nid: 1\n\n"),
+        (200, stream, b'id: 2\ndata: {"id":"2"}\n\n:\n\nid: 3\ndata: {"id"'),
+        None,
+        (503, {}, b""),
+        (200, stream, b'id: 3\ndata: {"id":"3"}\n\n'),
+        (401, {}, b""),
+    ]
+    asked = []
+    url = listen(lambda request, _: asked.append(request.path.partition("?")[2]) or replies.pop(0))
+    changes = connect(url, retries=0).user("alice").watch()
+    assert await take(changes, 2) == [{"id": "2"}, {"id": "3"}]
+    assert (await failure(lambda: take(changes, 1))).code == "UNAUTHORIZED"
+    assert asked == ["state=true", "state=true&after=1", *["state=false&after=2"] * 3, "state=false&after=3"]
 
 
 async def test_a_write_whose_answer_is_lost_lands_once(connect, proxy, name):

@@ -1,11 +1,15 @@
 import math
+from collections.abc import AsyncGenerator, Generator
 from typing import Any, Unpack, overload
 
 from . import types as t
+from ._feed import Feed
 from ._operation import Handle, Mode, Pending, operation
 from ._session import Session, State
 from ._transport import Async, Call, Sync
-from ._wire import fields, segment
+from ._wire import EVENTS, fields, segment
+
+_HEARTBEAT = 15_000
 
 
 class User(Handle[Mode]):
@@ -60,15 +64,41 @@ class User(Handle[Mode]):
         return self._get("/tasks", options)
 
     @operation
+    def position(self) -> Call[str]:
+        """Where the feed stands. Take it before you read, and watch `after` it: nothing can fall between."""
+        return self._call("GET", "/position", safe=True, read=lambda found, _: found["position"])
+
+    @overload
+    def watch(self: "User[Sync]", *, after: str | None = None) -> Generator[t.Change, None, None]: ...
+    @overload
+    def watch(self: "User[Async]", *, after: str | None = None) -> AsyncGenerator[t.Change, None]: ...
+    def watch(self, *, after: str | None = None) -> Any:
+        """The user's changes, in order. It resumes by itself, and raises only if the server refuses it.
+
+        Without `after` it starts when it is first read, with the version of the user's state if there is any.
+        """
+        call = self._call("GET", "/changes", safe=True, headers={"Accept": EVENTS}, patience=_HEARTBEAT)
+        return self._transport.follow(call, Feed(after))
+
+    @operation
     def erase(self) -> Call[None]:
         """Erases the user, and everyone merged with them."""
         return self._call("DELETE", "", safe=False, patience=math.inf)
+
+
+class Access(Handle[Mode]):
+    @operation
+    def mint_token(self, user: str, *, ttl: int | None = None) -> Call[t.UserToken]:
+        """A token for one user's browser or phone. It lasts 15 minutes by default, and dies with this client's key."""
+        path = f"/users/{segment(user, 'the user id')}/tokens"
+        return self._call("POST", path, {} if ttl is None else {"ttl": ttl}, safe=True)
 
 
 class Keep(Handle[Mode]):
     def __init__(self, transport: Mode, app: str | None) -> None:
         super().__init__(transport, "/v1", {} if app is None else {"Turnkeep-App": segment(app, "the app id")})
         self.state = State(transport, self._path, self._headers)
+        self.access = Access(transport, self._path, self._headers)
 
     def app(self, id: str) -> "Keep[Mode]":
         """Another tenant, on the same connections. The key must open it."""

@@ -65,5 +65,10 @@ def delay_after(failure: Failure, *, safe: bool, failures: int, retries: int) ->
         raise TurnkeepError(error.code, f"{error}. The call may have taken effect", details) from error
     if failure.retry == "never" or failures >= retries:
         raise error
-    delay = min(_LONGEST_DELAY, _FIRST_DELAY * 2.0**failures)
-    return delay * random.uniform(0.5, 1) + min(failure.wait, 6 * _LONGEST_DELAY)
+    return back_off(failures, failure.wait)
+
+
+def back_off(failures: int, asked: float) -> float:
+    """Seconds that double with each failure, with jitter, beyond those that the server `asked` for."""
+    delay = min(_LONGEST_DELAY, _FIRST_DELAY * 2.0 ** min(failures, 30))
+    return delay * random.uniform(0.5, 1) + min(asked, 6 * _LONGEST_DELAY)

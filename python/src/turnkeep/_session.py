@@ -10,7 +10,7 @@ from . import types as t
 from ._errors import invalid
 from ._operation import Handle, Mode, Pending, operation
 from ._transport import Async, Call, Sync
-from ._wire import UNSET, fields, query, segment
+from ._wire import UNSET, fields, segment
 
 _MODEL_TIMEOUT = 30_000
 _EXTRACTION_TIMEOUT = 600_000
@@ -96,11 +96,6 @@ class Session(Handle[Mode]):
     def window(self, **options: Unpack[t.View]) -> Call[t.Window]:
         """What a context is made from, as originals."""
         return self._get("/window", options)
-
-    @operation
-    def sizes(self, **options: Unpack[t.SizesOptions]) -> Call[list[t.Size]]:
-        """The sizes of the history and of the context over time, oldest first."""
-        return self._call("GET", "/sizes", safe=True, query=query(options), read=lambda sizes, _: sizes["items"])
 
     @operation
     def compact(self, **options: Unpack[t.CompactOptions]) -> Call[None]:

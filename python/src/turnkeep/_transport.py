@@ -5,16 +5,19 @@ import itertools
 import math
 import ssl
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from contextlib import aclosing, closing, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 import httpx
 
 from ._errors import TurnkeepError
+from ._feed import Feed
 from ._retry import Failure, delay_after, refused, unreachable
-from ._wire import ENVELOPE, JSON, pack, unpack
+from ._wire import ENVELOPE, EVENTS, JSON, pack, unpack
+from .types import Change
 
 T = TypeVar("T")
 
@@ -26,6 +29,10 @@ _LIMITS = httpx.Limits(max_connections=100, keepalive_expiry=4)
 def _tls() -> ssl.SSLContext:
     """Reading the trust store is slow, so clients share it."""
     return httpx.create_ssl_context()
+
+
+def _is_feed(response: httpx.Response) -> bool:
+    return response.is_success and EVENTS in response.headers.get("Content-Type", "")
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,10 @@ class Transport:
         self._closed = False
 
     def run(self, call: Call[Any]) -> Any:
+        raise NotImplementedError
+
+    def follow(self, call: Call[Any], feed: Feed) -> Any:
+        """A watch has connections of its own, so that many watches cannot use up those of the other calls."""
         raise NotImplementedError
 
     def close(self) -> Any:
@@ -108,6 +119,25 @@ class Sync(Transport):
                 return outcome
             time.sleep(delay_after(outcome, safe=call.safe, failures=next(failures), retries=self._retries))
 
+    def follow(self, call: Call[Any], feed: Feed) -> Generator[Change, None, None]:
+        self._assert_open()
+        while not self._closed:
+            request, refusal = self._request(replace(call, query=feed.query())), None
+            with (
+                suppress(httpx.RequestError),
+                httpx.Client(verify=_tls()) as client,
+                closing(client.send(request, stream=True)) as response,
+            ):
+                if _is_feed(response):
+                    for chunk in response.iter_bytes():
+                        if self._closed:
+                            return
+                        yield from feed.take(chunk)
+                else:
+                    response.read()
+                    refusal = refused(self._base, response)
+            time.sleep(feed.delay_after(refusal))
+
     def close(self) -> None:
         self._closed = True
         self._client.close()
@@ -141,6 +171,26 @@ class Async(Transport):
             if not isinstance(outcome, Failure):
                 return outcome
             await asyncio.sleep(delay_after(outcome, safe=call.safe, failures=next(failures), retries=self._retries))
+
+    async def follow(self, call: Call[Any], feed: Feed) -> AsyncGenerator[Change, None]:
+        self._assert_open()
+        while not self._closed:
+            request, refusal = self._request(replace(call, query=feed.query())), None
+            with suppress(httpx.RequestError):
+                async with (
+                    httpx.AsyncClient(verify=_tls()) as client,
+                    aclosing(await client.send(request, stream=True)) as response,
+                ):
+                    if _is_feed(response):
+                        async for chunk in response.aiter_bytes():
+                            if self._closed:
+                                return
+                            for change in feed.take(chunk):
+                                yield change
+                    else:
+                        await response.aread()
+                        refusal = refused(self._base, response)
+            await asyncio.sleep(feed.delay_after(refusal))
 
     async def close(self) -> None:
         self._closed = True

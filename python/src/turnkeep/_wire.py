@@ -13,6 +13,7 @@ from urllib.parse import quote
 from ._errors import TurnkeepError, invalid
 
 ENVELOPE = "application/vnd.turnkeep+json"
+EVENTS = "text/event-stream"
 JSON = "application/json"
 _MAX_SAFE_INTEGER = 2**53 - 1
 _MAX_DEPTH = 200

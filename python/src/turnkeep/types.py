@@ -3,7 +3,48 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
-T = TypeVar("T")
+__all__ = [
+    "AppendOptions",
+    "Branch",
+    "Change",
+    "CompactOptions",
+    "Context",
+    "ContextOptions",
+    "Entry",
+    "Event",
+    "EventsOptions",
+    "Format",
+    "Kind",
+    "ListOptions",
+    "Memory",
+    "Message",
+    "Page",
+    "PageOptions",
+    "PreviewOptions",
+    "RememberOptions",
+    "Scope",
+    "SearchHit",
+    "SearchOptions",
+    "SessionInfo",
+    "SessionOptions",
+    "Source",
+    "Summary",
+    "SyncOptions",
+    "Synced",
+    "Task",
+    "TaskOptions",
+    "Turn",
+    "TurnOptions",
+    "UserInfo",
+    "UserToken",
+    "Versioned",
+    "View",
+    "Window",
+    "WriteOptions",
+    "Written",
+]
+
+_T = TypeVar("_T")
 Message = dict[str, Any]
 Format = Literal["openai", "responses", "openai-agents", "anthropic", "gemini", "ai-sdk"]
 Kind = Literal["interactive", "background"]
@@ -11,8 +52,8 @@ Scope = Literal["session", "user", "app"]
 Branch = list[str] | Literal["all"]
 
 
-class Page(TypedDict, Generic[T]):
-    items: list[T]
+class Page(TypedDict, Generic[_T]):
+    items: list[_T]
     next: NotRequired[str]
 
 
@@ -89,12 +130,6 @@ class CompactOptions(View, total=False):
     summary: str
     meta: object
     timeout: int
-
-
-class SizesOptions(View, total=False):
-    after: int
-    through: int
-    points: int
 
 
 class SearchOptions(TypedDict, total=False):
@@ -175,13 +210,6 @@ class Window(TypedDict):
     head: int
 
 
-class Size(TypedDict):
-    head: int
-    history: int
-    context: NotRequired[int]
-    compactedThrough: int
-
-
 class SessionInfo(TypedDict):
     id: str
     user: str
@@ -245,3 +273,37 @@ class Task(TypedDict):
 class Turn(TypedDict):
     token: str
     expiresAt: int
+
+
+class UserToken(TypedDict):
+    token: str
+    expiresAt: int
+
+
+class _ChangeFields(TypedDict, total=False):
+    session: str
+    head: int
+    seq: int
+    through: int
+    degraded: bool
+    branch: Branch
+    scope: Literal["user", "session"]
+    keys: list[str]
+    version: int
+    action: str
+    ids: list[str]
+    task: str
+    expiresAt: int
+    reason: str
+
+
+# `from` is a keyword.
+_From = TypedDict("_From", {"from": int}, total=False)
+
+
+class Change(_ChangeFields, _From):
+    """Which of the other fields it has depends on its `type`."""
+
+    id: str
+    at: int
+    type: str
