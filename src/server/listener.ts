@@ -1,4 +1,4 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { getRequestListener } from '@hono/node-server';
@@ -6,7 +6,12 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { invalid } from '../errors.js';
 import { problemResponse } from './problem.js';
 
-export type Listener = ReturnType<typeof getRequestListener>;
+export type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+/** A body that the host has read would arrive as an empty one, unless the host kept it as `rawBody`, as some clouds do. */
+function isBodyTaken(incoming: IncomingMessage): boolean {
+  return incoming.readableDidRead && !('rawBody' in incoming && incoming.rawBody instanceof Buffer);
+}
 
 /** Hono's adapter chains a promise for each chunk and holds them all until the stream ends, so this one is piped. */
 function pipeEvents(response: Response, outgoing: ServerResponse): Response {
@@ -20,7 +25,10 @@ function pipeEvents(response: Response, outgoing: ServerResponse): Response {
 /** Adapts `handle` to `node:http`. */
 export function listenerOf(handle: (request: Request, env: object) => Promise<Response>): Listener {
   return getRequestListener(
-    async (request, env) => pipeEvents(await handle(request, env), env.outgoing as ServerResponse),
+    async (request, env) =>
+      isBodyTaken(env.incoming as IncomingMessage)
+        ? problemResponse(invalid('the body', 'was read by the host; mount the service before any body parser'))
+        : pipeEvents(await handle(request, env), env.outgoing as ServerResponse),
     {
       overrideGlobalObjects: false,
       errorHandler: () => problemResponse(invalid('the request', 'has a malformed URL or Host header')),

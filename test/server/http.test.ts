@@ -50,6 +50,14 @@ describe('plain HTTP', () => {
     });
   });
 
+  it('publishes the bounds that the library holds a duration to', async () => {
+    const { paths } = (await (await startService()).call('GET', '/openapi.json')).body;
+    const fieldsOf = ({ requestBody }) => requestBody.content['application/json'].schema.properties;
+    const { idleFor } = fieldsOf(paths['/v1/retention'].post);
+    const { timeout } = fieldsOf(paths['/v1/users/{user}/sessions/{session}/tasks/{task}'].put);
+    expect([idleFor, timeout]).toMatchObject(Array(2).fill({ minimum: 1, maximum: 2 ** 48 }));
+  });
+
   it('allows only the listed origins', async () => {
     const { call } = await startService({ origins: ['https://app.example.com'] });
     const allowed = async (method, Origin) =>
@@ -131,6 +139,18 @@ describe('bad input', () => {
     expect(await keep.user('alice').state.read()).toEqual({ values: {}, version: 0 });
   });
 
+  it("refuses a body that the host's own parser has taken, and does not read it as empty", async () => {
+    const keep = await openKeep();
+    const { key } = await keep.access.createKey();
+    const service = createService(keep);
+    const host = createServer((req, res) => req.on('end', () => service.listener(req, res)).resume());
+    await once(host.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void host.close());
+    const { state } = connect(`http://127.0.0.1:${host.address().port}`, { key }).user('alice');
+    await expect(state.set({ language: 'fr' })).rejects.toThrow('before any body parser');
+    expect(await state.get()).toEqual({});
+  });
+
   it('refuses a body of unstated length once it passes the limit, without waiting for its end', async () => {
     const { url, key } = await startService({ limits: { key: { bodyBytes: 1000 } } });
     const sending = request(url + STATE, { method: 'PATCH', headers: { Authorization: `Bearer ${key}` } });
@@ -165,7 +185,7 @@ describe('operations', () => {
     const service = await startService({ store: { summarizer }, ...options });
     const chat = await service.client.user('alice').session('chat', { budget: 1000 });
     await chat.append(long);
-    const answer = service.call('POST', `${CHAT}/context`);
+    const answer = service.call('POST', `${CHAT}/context`, { body: { timeout: 600_000 } });
     await model.reached;
     return { ...service, model, answer };
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { appRoute, sessionRoute, userRoute } from '../route.js';
 import {
   anything,
+  duration,
   fields,
   flag,
   id,
@@ -12,7 +13,6 @@ import {
   paging,
   text,
   time,
-  whole,
 } from '../schemas/fields.js';
 import { onlyFields } from '../token-rules.js';
 import { seqOf } from './events.js';
@@ -31,7 +31,7 @@ export const lifecycleRoutes = [
   sessionRoute('PUT', '/tasks/{task}', {
     id: 'saveTask',
     summary: "Store a task's progress",
-    body: fields({ step: text, data: anything, timeout: whole(1).optional() }),
+    body: fields({ step: text, data: anything, timeout: duration.optional() }),
     token: (body) => onlyFields(body, ['step', 'data']),
     run: ({ session, param, body }) => session.saveTask(param('task'), body),
   }),
@@ -70,7 +70,7 @@ export const lifecycleRoutes = [
   appRoute('POST', '/retention', {
     id: 'applyRetention',
     summary: 'Erase idle sessions, or list those that would go',
-    body: fields({ idleFor: whole(), ...optional({ dryRun: flag, user: id, kind }) }),
+    body: fields({ idleFor: duration, ...optional({ dryRun: flag, user: id, kind }) }),
     output: z.object({ sessions: z.array(z.object({ user: id, id, updatedAt: time })) }),
     run: ({ keep, body }) => keep.applyRetention(body),
   }),

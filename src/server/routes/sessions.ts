@@ -5,6 +5,7 @@ import { appRoute, sessionRoute, userRoute } from '../route.js';
 import {
   anything,
   budget,
+  duration,
   fields,
   flag,
   format,
@@ -21,7 +22,6 @@ import { handle, sessionInfo } from '../schemas/log.js';
 import { onlyFields } from '../token-rules.js';
 
 const listing = { ...paging, query: text.optional() };
-const duration = whole(1, 2 ** 48).nullable();
 const share = z.number({ error: 'a number' }).meta({ minimum: 0, maximum: 1 });
 const size = z.int({ error: 'a whole number' });
 
@@ -43,8 +43,8 @@ const sessionOptions = optional({
   create: z.literal([true, false, 'only']),
   instance: id,
   kind,
-  idleTimeout: duration,
-  warnBefore: duration,
+  idleTimeout: duration.nullable(),
+  warnBefore: duration.nullable(),
 });
 
 const handleOf = ({ id, format, instance }: Session<Format>) => ({ id, format, instance });

@@ -19,6 +19,7 @@ export function whole(min = 0, max = Number.MAX_SAFE_INTEGER) {
 
 export const time = whole(-8.64e15, 8.64e15);
 export const timeout = whole(0, 2 ** 31 - 1);
+export const duration = whole(1, 2 ** 48);
 export const budget = whole(1, 100_000_000);
 export const branch = z.array(id);
 export const view = z.union([z.literal('all'), branch], { error: '"all" or an array' });
