@@ -64,23 +64,38 @@ async function commands() {
   return lines.join('\n');
 }
 
+/** The paths of all the fields in a schema. One that has a name is listed once, under that name. */
+function fieldsOf(schema = {}, path = '') {
+  if (schema.$ref) return [`${path}<${schema.$ref.split('/').at(-1)}>`];
+  const inner = [
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) => fieldsOf(field, `${path}.${name}`)),
+    ...(schema.items ? fieldsOf(schema.items, `${path}[]`) : []),
+  ];
+  return inner.length > 0 || !path ? inner : [path];
+}
+
+function operationLine(path, method, { operationId, parameters = [], requestBody, responses }) {
+  const contentOf = (body) => Object.values(body?.content ?? {}).flatMap(({ schema }) => fieldsOf(schema));
+  const named = (place, sign) => parameters.filter((each) => each.in === place).map(({ name }) => sign + name);
+  const request = [...named('query', '?'), ...named('header', '@'), ...contentOf(requestBody)];
+  const answer = contentOf(responses[200]);
+  return [path, method.toUpperCase(), operationId, ...request, ...(answer.length > 0 ? ['->'] : []), ...answer].join(
+    ' ',
+  );
+}
+
 async function routes() {
   const keep = await open(':memory:', { background: false });
   const response = await createService(keep).fetch(new Request('http://localhost/openapi.json'));
-  const { paths } = await response.json();
+  const { paths, components } = await response.json();
   await keep.close();
   const lines = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, { parameters = [], requestBody }]) => {
-      const fields = Object.values(requestBody?.content ?? {}).flatMap(({ schema }) =>
-        Object.keys(schema?.properties ?? {}),
-      );
-      const names = parameters.filter((parameter) => parameter.in !== 'path').map(({ name, $ref }) => name ?? $ref);
-      return [path, method.toUpperCase(), ...names.map((name) => `?${name}`), ...fields.map((name) => `.${name}`)].join(
-        ' ',
-      );
-    }),
+    Object.entries(methods).map(([method, operation]) => operationLine(path, method, operation)),
   );
-  return ['# Routes', ...lines.sort()].join('\n');
+  const schemas = Object.entries(components.schemas).map(([name, schema]) =>
+    [`<${name}>`, ...fieldsOf(schema)].join(' '),
+  );
+  return ['# Routes: ?query @header .field -> answer', ...lines.sort(), '', ...schemas.sort()].join('\n');
 }
 
 const report = `${[...declarations(), await commands(), await routes()].join('\n\n')}\n`;

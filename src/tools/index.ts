@@ -5,7 +5,7 @@ import type { MemoryTool } from './tool.js';
 
 export { recalled } from '../values/recalled.js';
 export type { ToolSession } from './recall.js';
-export type { MemoryTool, ToolParameters } from './tool.js';
+export type { MemoryTool } from './tool.js';
 
 /**
  * Tools that let an agent search, read an original, remember and forget: `search_memory`, `read_event`, `remember` and

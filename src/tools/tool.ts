@@ -2,7 +2,7 @@ import { hasCode } from '../errors.js';
 import { record } from '../values/check.js';
 
 /** The part of JSON Schema that every provider takes. */
-export interface ToolParameters {
+interface ToolParameters {
   type: 'object';
   properties: Record<string, { type: 'string' | 'integer' | 'boolean'; description: string }>;
   required: string[];
