@@ -1,16 +1,8 @@
 import { modelMessageSchema } from 'ai';
-import { countKeys, demand, type Kit, list, mockProvider, OpenCalls, png } from './kit.js';
+import { countKeys, demand, type Kit, list, mockProvider, OpenCalls, png, promptsWith } from './kit.js';
 
 export const aiSdk: Kit = {
-  system: (content) => ({ role: 'system', content }),
-  user: (content) => ({ role: 'user', content }),
-  image: (text, bytes) => ({
-    role: 'user',
-    content: [
-      { type: 'text', text },
-      { type: 'image', image: new Uint8Array(png(bytes)), mediaType: 'image/png' },
-    ],
-  }),
+  ...promptsWith((bytes) => ({ type: 'image', image: new Uint8Array(png(bytes)), mediaType: 'image/png' })),
   reply: ({ text, calls = [], signed }) => [
     {
       role: 'assistant',

@@ -1,4 +1,14 @@
-import { base64, countKeys, demand, type Kit, list, type Message, mockProvider, OpenCalls } from './kit.js';
+import {
+  base64,
+  countKeys,
+  demand,
+  type Kit,
+  list,
+  type Message,
+  mockProvider,
+  OpenCalls,
+  promptsWith,
+} from './kit.js';
 
 const blocksOf = (content: unknown) =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : list(content);
@@ -8,15 +18,10 @@ function demandText(blocks: Message[]): void {
 }
 
 export const anthropic: Kit = {
-  system: (content) => ({ role: 'system', content }),
-  user: (content) => ({ role: 'user', content }),
-  image: (text, bytes) => ({
-    role: 'user',
-    content: [
-      { type: 'text', text },
-      { type: 'image', source: { type: 'base64', media_type: 'image/png', data: base64(bytes) } },
-    ],
-  }),
+  ...promptsWith((bytes) => ({
+    type: 'image',
+    source: { type: 'base64', media_type: 'image/png', data: base64(bytes) },
+  })),
   reply: ({ text, calls = [], signed }) => [
     {
       role: 'assistant',

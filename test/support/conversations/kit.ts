@@ -19,6 +19,15 @@ export interface Kit {
   refusal(request: { system?: unknown; messages: readonly unknown[] }): string | undefined;
 }
 
+/** For the formats whose `content` is a text or a list of parts, and that differ here only in the part for an image. */
+export function promptsWith(image: (bytes: number | Uint8Array) => Message): Pick<Kit, 'system' | 'user' | 'image'> {
+  return {
+    system: (content) => ({ role: 'system', content }),
+    user: (content) => ({ role: 'user', content }),
+    image: (text, bytes) => ({ role: 'user', content: [{ type: 'text', text }, image(bytes)] }),
+  };
+}
+
 export function png(bytes: number | Uint8Array, width = 1024, height = 768): Buffer {
   if (typeof bytes !== 'number') return Buffer.from(bytes);
   const file = Buffer.alloc(Math.max(bytes, 33), 'pixels');

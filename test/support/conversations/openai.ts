@@ -1,15 +1,18 @@
-import { dataUrl, demand, demandJson, type Kit, list, type Message, mockProvider, OpenCalls, object } from './kit.js';
+import {
+  dataUrl,
+  demand,
+  demandJson,
+  type Kit,
+  list,
+  type Message,
+  mockProvider,
+  OpenCalls,
+  object,
+  promptsWith,
+} from './kit.js';
 
 export const openai: Kit = {
-  system: (content) => ({ role: 'system', content }),
-  user: (content) => ({ role: 'user', content }),
-  image: (text, bytes) => ({
-    role: 'user',
-    content: [
-      { type: 'text', text },
-      { type: 'image_url', image_url: { url: dataUrl(bytes) } },
-    ],
-  }),
+  ...promptsWith((bytes) => ({ type: 'image_url', image_url: { url: dataUrl(bytes) } })),
   reply({ text, calls = [], signed }) {
     const message: Message = { role: 'assistant', content: text ?? null };
     if (signed) message.reasoning_details = [{ type: 'reasoning.encrypted', data: signed }];
