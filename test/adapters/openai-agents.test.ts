@@ -22,7 +22,10 @@ const chatIn = (keep, options = { budget }) =>
   keep.user('alice').session('trip', { format: 'openai-agents', ...options });
 const user = (content) => ({ type: 'message', role: 'user', content });
 
-function assistant(session, { paid = [], hang = undefined, words = 40, stream = false, filter = true, ...more } = {}) {
+function assistant(
+  session,
+  { paid = [], hang = undefined, words = 40, stream = false, filter = true, maxTurns = 100, ...more } = {},
+) {
   const mind = scriptedMind();
   const requests = [];
   const model = new ScriptedModel();
@@ -48,7 +51,7 @@ function assistant(session, { paid = [], hang = undefined, words = 40, stream = 
   const agent = new Agent({ name: 'clerk', instructions: 'Help.', model, tools, ...more });
   async function send(input) {
     const callModelInputFilter = filter ? session.inputFilter : undefined;
-    const result = await run(agent, input, { session, callModelInputFilter, maxTurns: 100, stream });
+    const result = await run(agent, input, { session, callModelInputFilter, maxTurns, stream });
     if (stream) await collect(session.keepPartial?.(result) ?? result);
     return result;
   }
@@ -90,6 +93,18 @@ describe.each(stores)('the OpenAI Agents runner on $name', ({ open }) => {
       expect(agents[0].requests).toHaveLength(11);
       expect(agents[0].requests).toEqual(agents[1].requests);
       expect(await sessions[0].getItems()).toEqual(await sessions[1].getItems());
+    });
+
+    it('leaves of a failed run what MemorySession does, so that its retry is the same request', async () => {
+      const sessions = [new TurnkeepSession(await chatIn(await open(), { budget: 8000 })), new MemorySession()];
+      const requests = [];
+      for (const session of sessions) {
+        await expect(assistant(session, { stream, maxTurns: 2 }).say('look 3')).rejects.toThrow('Max turns');
+        const retry = assistant(session, { stream });
+        await retry.say('look 3');
+        requests.push(retry.requests);
+      }
+      expect(requests[0]).toEqual(requests[1]);
     });
 
     it.each([40, 3000])(
