@@ -42,6 +42,9 @@ def settings(service, name, monkeypatch):
     configure()
     for variable, value in {"URL": service.url, "KEY": service.key, "USER": name}.items():
         monkeypatch.setenv(f"TURNKEEP_{variable}", value)
+    # Neither may run out on a slow machine.
+    monkeypatch.setattr("agent.memory_manager._EXTERNAL_PREFETCH_TIMEOUT_S", 600)
+    monkeypatch.setattr("turnkeep.hermes._engine._PAUSE_SECONDS", 3600)
 
 
 @pytest.fixture
@@ -95,7 +98,7 @@ def talk(agent, texts, history=None):
     for text in texts:
         history = agent.run_conversation(text, conversation_history=history)["messages"]
         if agent._memory_manager:
-            assert agent._memory_manager.flush_pending(timeout=60)
+            assert agent._memory_manager.flush_pending(timeout=600)
     return history
 
 
@@ -125,6 +128,14 @@ def test_hermes_discovers_both_plugins(hermes, name):
     assert isinstance(agent.context_compressor, TurnkeepEngine)
     assert isinstance(agent._memory_manager.get_provider("turnkeep"), TurnkeepMemoryProvider)
     assert {"turnkeep_read", "turnkeep_search"} <= agent.valid_tool_names
+
+
+def test_the_installer_says_when_it_is_run_outside_the_environment_of_hermes():
+    program = "import runpy, sys; sys.modules['agent'] = None; runpy.run_module('turnkeep.hermes')"
+    assert (
+        "Hermes's own environment"
+        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    )
 
 
 def test_nothing_crosses_from_a_cron_session_to_a_live_one_through_one_engine(hermes, model, keep, name):

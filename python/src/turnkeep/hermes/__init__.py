@@ -2,8 +2,12 @@
 
 from typing import Any
 
-from ._engine import TurnkeepEngine
-from ._provider import TurnkeepMemoryProvider
+try:
+    from ._engine import TurnkeepEngine
+    from ._provider import TurnkeepMemoryProvider
+except ModuleNotFoundError as error:
+    error.add_note("Install turnkeep into Hermes's own environment, and use that environment's python.")
+    raise
 
 __all__ = ["TurnkeepEngine", "TurnkeepMemoryProvider", "register"]
 
