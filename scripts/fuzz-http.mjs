@@ -56,13 +56,18 @@ def lines(context, value):
     return "\\n".join(json.dumps(item, default=repr) for item in (value if isinstance(value, list) else [value])).encode()
 `;
 
-await withServers({ postgres: values.postgres }, async ({ key, folder, urls: [url] }) => {
+/** Neither a rate limit nor the fuzzer's own clock may make the result depend on the machine. */
+const ANY_RATE = ['--rate', '1000000'];
+const ANY_SPEED = ['--suppress-health-check', 'too_slow', '--request-timeout', '120'];
+
+await withServers({ postgres: values.postgres, args: ANY_RATE }, async ({ key, folder, urls: [url] }) => {
   const chat = await connect(url, { key }).user('alice').session('chat');
   await chat.append([{ role: 'user', content: 'Hello' }]);
   writeFileSync(join(folder, 'schemathesis.toml'), CONFIG);
   writeFileSync(join(folder, 'serializers.py'), HOOKS);
   const env = { ...process.env, SCHEMATHESIS_HOOKS: 'serializers', PYTHONPATH: folder };
   const options = ['--checks', CHECKS, '--max-examples', values.examples, '--phases', 'coverage,fuzzing'];
+  options.push(...ANY_SPEED);
   if (values.only) options.push('--include-operation-id', values.only);
   const args = ['run', `${url}/openapi.json`, '--url', url, '--header', `Authorization: Bearer ${key}`, ...options];
   [process.exitCode] = await once(spawn(values.schemathesis, args, { cwd: folder, env, stdio: 'inherit' }), 'exit');

@@ -145,11 +145,12 @@ async def test_partial_events_are_not_stored(sessions, name):
 
 async def test_state_is_shared_by_scope_and_temp_is_never_stored(sessions, name):
     state = {"own": 1, "user:tier": "gold", f"app:{name}": None, "temp:draft": 1}
-    first = await sessions.create_session(app_name="shop", user_id=name, state=state)
+    # Sessions of one millisecond are listed by id.
+    first = await sessions.create_session(app_name="shop", user_id=name, state=state, session_id="a")
     await sessions.append_event(first, Event(author="a", actions=EventActions(state_delta={"temp:x": 1, "own": 2})))
     assert first.state["temp:x"] == 1
 
-    second = await sessions.create_session(app_name="shop", user_id=name)
+    second = await sessions.create_session(app_name="shop", user_id=name, session_id="b")
     stranger = await sessions.create_session(app_name="shop", user_id=f"{name}-2")
     assert (unshared(stranger.state), stranger.state[f"app:{name}"]) == ({}, None)
     listed = (await sessions.list_sessions(app_name="shop", user_id=name)).sessions

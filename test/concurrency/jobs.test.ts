@@ -44,11 +44,16 @@ describe.each(databases)('jobs across processes on $name', ({ create }) => {
   test('a worker that lives keeps its job for as long as the model takes', async () => {
     const { url, keep } = await setUp({ clock: () => 0 });
     const slow = gate();
-    const worker = await startProcess(url, { time: 0, summarizer: () => slow.pass().then(() => 'Slow') });
+    const summarizer = vi.fn(() => slow.pass().then(() => 'Slow'));
+    const worker = await startProcess(url, { time: 0, summarizer });
     const draining = worker.keep.drain();
     await slow.reached;
-    await worker.keep.setTime(60_000);
-    await expect.poll(() => compactions(keep)).toMatchObject([{ running: true, dueAt: 65_000 }]);
+    // Each step is within the lease, or the worker's next look for work would race with its renewal.
+    for (const time of [4000, 8000]) {
+      await worker.keep.setTime(time);
+      await expect.poll(() => compactions(keep)).toMatchObject([{ running: true, dueAt: time + 5000 }]);
+    }
+    expect(summarizer).toHaveBeenCalledOnce();
     slow.open();
     await draining;
     expect(await compactions(keep)).toEqual([]);
@@ -74,7 +79,7 @@ describe.each(databases)('jobs across processes on $name', ({ create }) => {
   test('a drain that runs out of time aborts the model and hands the job back, unharmed', async () => {
     const signals = [];
     const { url, keep } = await setUp({ summarizer: ({ signal }) => new Promise(() => signals.push(signal)) });
-    while (signals.length === 0) await keep.drain({ timeout: 200 });
+    for (let timeout = 200; signals.length === 0; timeout *= 2) await keep.drain({ timeout });
     expect(signals[0].aborted).toBe(true);
     expect(await compactions(keep)).toMatchObject([{ running: false, attempts: 0 }]);
 

@@ -17,7 +17,7 @@ function isAlive(pid) {
   const state = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim();
   return state !== '' && !state.startsWith('Z');
 }
-const untilDead = (pid) => vi.waitFor(() => expect(isAlive(pid)).toBe(false), { timeout: 20_000 });
+const untilDead = (pid) => expect.poll(() => isAlive(pid)).toBe(false);
 
 describe.each(stores)('a scope on $name', ({ open }) => {
   it("serves none of one user's leftovers to the next on a pooled worker", async () => {

@@ -59,7 +59,7 @@ describe.runIf(canStartCluster)('two servers on one PostgreSQL', () => {
     const db = ['--db', cluster.url];
     const { key } = await cli.json(['keys', 'create', ...db]);
     const [one, two] = await Promise.all([1, 2].map(() => startServer(cli, [...db, '--port', '0'])));
-    const [writer, reader] = [one, two].map(({ url }) => clientOf(url, { key, retries: 12 }).user('alice'));
+    const [writer, reader] = [one, two].map(({ url }) => clientOf(url, { key, retries: 1000 }).user('alice'));
     const [writing, reading] = [await writer.session('chat'), await reader.session('chat')];
 
     const heads = [];

@@ -65,6 +65,7 @@ describe('the change stream', () => {
     clock.advance(1000);
     expect(await heard(brief)).toBe(0);
     await keep.user('alice').state.set({ a: 1 });
+    await Promise.all([token, ofKey].map((stream) => stream.until(/"version":1.*\n\n/)));
     await keep.access.revokeKey(keyId);
     expect(await Promise.all([token, ofKey].map(heard))).toEqual([1, 1]);
     await keep.user('alice').state.set({ a: 2 });
