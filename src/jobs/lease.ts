@@ -39,13 +39,13 @@ export function* claim(job: JobKey, now: number, condition: Sql): Query<Lease | 
 const isHeld = ({ job, token }: Lease): Sql => sql`${isJob(job)} and lease in (${token}, ${token + SILENCED})`;
 
 /**
- * Deletes the errors of an owner's jobs, and keeps those that are running from storing one. They keep their leases, so
- * no model is paid twice.
+ * Deletes the errors of some owners' jobs, and keeps those that are running from storing one. They keep their leases,
+ * so no model is paid twice. `owners` completes `owner …`.
  */
-export function* silenceJobs(owner: number): Query<void> {
+export function* silenceJobs(owners: Sql): Query<void> {
   yield* run`
     update jobs set error = null, lease = rtrim(lease, ${SILENCED}) || cast(${SILENCED} as text)
-    where owner = ${owner} and (error is not null or lease is not null)`;
+    where owner ${owners} and (error is not null or lease is not null)`;
 }
 
 function* finish(lease: Lease, now: number): Query<void> {

@@ -1,5 +1,5 @@
 import { commit, recordChange, topicOf } from '../changes/record.js';
-import { all, among, forUpdate, type Query, raw, run } from '../db/query.js';
+import { all, among, forUpdate, type Query, raw, run, sql } from '../db/query.js';
 import { tables } from '../db/schema/index.js';
 import { hasCode, TurnkeepError } from '../errors.js';
 import { findUser, inGroup, lockGroup, touchGuest } from '../identity/users.js';
@@ -25,7 +25,7 @@ export function forgetJobErrors(owner: number): Query<void> {
  * since until then a job could still begin and read it.
  */
 export function silenceJobsOf(runtime: Runtime, owner: number): Promise<void> {
-  return runtime.db.write(() => silenceJobs(owner));
+  return runtime.db.write(() => silenceJobs(sql`= ${owner}`));
 }
 
 /** Erases a locked session. Its watchers are told to reload, since even its name is gone. */

@@ -1,6 +1,7 @@
 import { recordChange } from '../changes/record.js';
 import { all, among, one, type Query, run } from '../db/query.js';
 import { inGroup } from '../identity/users.js';
+import { silenceJobs } from '../jobs/lease.js';
 import { inSession } from '../log/session-row.js';
 import type { Runtime, SessionKey } from '../runtime.js';
 import { fingerprint } from '../values/fingerprint.js';
@@ -19,7 +20,7 @@ function hashesOf(textHash: string, key: string | null): string[] {
 /** The extractor is shown known memories in every session, so any of its stored errors may quote one. */
 function* forgetErrors(root: number): Query<void> {
   yield* run`update skips set error = null where owner ${inGroup(root)} and error is not null`;
-  yield* run`update jobs set error = null where owner ${inGroup(root)} and error is not null`;
+  yield* silenceJobs(inGroup(root));
 }
 
 /** Deletes memories of a locked group with their evidence, vectors and copies in profiles. Returns all that changed. */

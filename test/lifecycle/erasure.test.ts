@@ -166,6 +166,24 @@ describe.each(databases)('erasure on $name', ({ create }) => {
     ]);
   });
 
+  it('keeps no quote of a forgotten memory from a job that was running', async () => {
+    const slow = gate();
+    async function extractor({ known }) {
+      await slow.pass();
+      throw new Error(`cannot reconcile ${known[0].text}`);
+    }
+    const { keep, user, places } = await start({ extractor });
+    const memory = await user.remember(`Lives at ${MARKER}`);
+    await (await user.session('other')).append(say('Hello'));
+    const draining = keep.drain();
+    await slow.reached;
+    await user.forget(memory.id);
+    slow.open();
+    await draining;
+    expect((await keep.jobs({ failed: true })).items).toMatchObject([{ session: 'other', attempts: 1 }]);
+    expect(await places()).toEqual([]);
+  });
+
   it('erases a session with its name, state, tasks, feed entries and memories, and nothing else', async () => {
     const { keep, user, places } = await start();
     const { chat, other } = await spread(keep, user, MARKER);
