@@ -13,8 +13,7 @@ const FULL = {
   appendedTo: 4800,
   stored: 48_000,
   searched: [480, 4800, 48_000],
-  // 100,000 on PostgreSQL would double the length of the run.
-  sessions: { sqlite: [10_000, 100_000], postgres: [1000, 10_000] },
+  sessions: { sqlite: [10_000, 100_000], postgres: [10_000, 100_000] },
   timing: { rounds: 12, slice: 30, warmUp: 250, slow: 200 },
   writers: { rounds: 7, slice: 250, warmUp: 500 },
   requests: { rounds: 10, slice: 100, warmUp: 1000 },
