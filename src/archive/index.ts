@@ -1,14 +1,29 @@
 import type { KeepArchive, SessionArchive, UserArchive } from '../api/archive.js';
 import type { AppRef, SessionRef, UserRef } from '../runtime.js';
-import { exportSession, exportUser } from './export.js';
-import { restore } from './restore.js';
-import { verify } from './verify/index.js';
 
-export const keepArchive = (ref: AppRef): KeepArchive => ({ verify: (options) => verify(ref, options) });
+// Each part is loaded at its first use: most processes never export, restore or verify.
 
-export const userArchive = (ref: UserRef): UserArchive => ({
-  export: () => exportUser(ref),
-  restore: async (records, options) => ({ sessions: await restore(ref, records, options) }),
+export const keepArchive = (ref: AppRef): KeepArchive => ({
+  async verify(options) {
+    const { verify } = await import('./verify/index.js');
+    return verify(ref, options);
+  },
 });
 
-export const sessionArchive = (ref: SessionRef): SessionArchive => ({ export: () => exportSession(ref) });
+export const userArchive = (ref: UserRef): UserArchive => ({
+  async *export() {
+    const { exportUser } = await import('./export.js');
+    yield* exportUser(ref);
+  },
+  async restore(records, options) {
+    const { restore } = await import('./restore.js');
+    return { sessions: await restore(ref, records, options) };
+  },
+});
+
+export const sessionArchive = (ref: SessionRef): SessionArchive => ({
+  async *export() {
+    const { exportSession } = await import('./export.js');
+    yield* exportSession(ref);
+  },
+});

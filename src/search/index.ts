@@ -5,7 +5,6 @@ import { pageLimit } from '../values/page.js';
 import { checkEmbedder } from './embedder.js';
 import { embedJob } from './embedding-jobs.js';
 import { indexJob } from './indexing.js';
-import { search } from './search.js';
 
 export { embedLater, resumeEmbedding } from './embedding-jobs.js';
 export { scheduleIndexing, unindex } from './indexing.js';
@@ -19,11 +18,15 @@ export const searchJobs = [indexJob, embedJob];
 
 const searchOptions = options({ limit: pageLimit, session: id });
 
+/** Loaded at the first search: a process that only writes needs the index, and not the ranking. */
+let searching: Promise<typeof import('./search.js')> | undefined;
+
 export function userSearch(ref: UserRef): UserSearch {
   return {
     async search(query, given) {
       const { limit = DEFAULT_HITS, session } = searchOptions(given, 'options');
-      return search(ref, string(query, 'the query'), limit, session);
+      searching ??= import('./search.js');
+      return (await searching).search(ref, string(query, 'the query'), limit, session);
     },
   };
 }

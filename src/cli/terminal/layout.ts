@@ -9,8 +9,9 @@ export const bold = style(1, 22);
 export const dim = style(2, 22);
 export const cyan = style(36, 39);
 
+/** A whole number with commas. `toLocaleString` would first load the locale's data, which delays every command. */
 export function figure(value: number): string {
-  return value.toLocaleString('en-US');
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function counted(count: number, one: string, many = `${one}s`): string {

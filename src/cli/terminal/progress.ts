@@ -1,4 +1,5 @@
 import { safeLine } from './escape.js';
+import { figure } from './layout.js';
 
 const CLEAR_LINE = '\r\x1b[K';
 const BAR = 20;
@@ -31,7 +32,7 @@ export function progress(label: string, total?: number): (amount: number) => voi
   return (amount) => {
     done += amount;
     if (!onTerminal || performance.now() - drawnAt < INTERVAL) return;
-    showStatus(`${total ? gauge(Math.min(1, done / total)) : done.toLocaleString('en-US')} ${label}`);
+    showStatus(`${total ? gauge(Math.min(1, done / total)) : figure(done)} ${label}`);
     drawnAt = performance.now();
   };
 }
