@@ -90,6 +90,16 @@ export function sessionView() {
     expect((await session.epochs()).items).toEqual([]);
   });
 
+  test("the remark on an imported session's chart leaves the budget's label readable", async () => {
+    const { page, visit, ann } = await inspect();
+    await (await ann.session('chat')).append(turns(2));
+    await visit('session', CHAT);
+    await sees(page, 'only the history is drawn');
+    const label = await page.locator('.level.budget span').boundingBox();
+    const remark = await page.locator('.remark').boundingBox();
+    expect(remark.x).toBeGreaterThan(label.x + label.width);
+  });
+
   test('it opens in the view that the agent uses, and a branch can be chosen', async () => {
     const { page, visit, ann } = await inspect();
     const session = await ann.session('chat');
