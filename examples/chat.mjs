@@ -22,7 +22,7 @@ const complain = (error) => show(`\n(${error.message})\n`);
 const model = createOpenAICompatible({ name: 'chat', baseURL, apiKey, supportsStructuredOutputs: true })(modelId);
 const keep = await open(undefined, { model, onError: complain });
 const user = keep.user('local');
-const chat = await user.session(process.argv[2] ?? 'chat', { format: 'ai-sdk', budget: 4000 });
+const chat = await user.session(process.argv[2] ?? 'terminal', { format: 'ai-sdk', budget: 4000 });
 
 const definitions = memoryTools(user, chat);
 const tools = Object.fromEntries(

@@ -35,9 +35,13 @@ async function setUp() {
 }
 
 test('the example chat resumes its session, and knows its user in another', async () => {
-  const { endpoint, run } = await setUp();
+  const { endpoint, db, run } = await setUp();
+  // The command line's guide leaves such a session in the same database.
+  await (await openKeep(db)).user('local').session('chat');
   expect(await run(['examples/chat.mjs'], 'I live in Porto\n')).toContain('Noted.');
-  expect(await run(['examples/chat.mjs'], '/memories\n')).toMatch(/Resuming "chat" after 2 events.*Lives in Porto/s);
+  expect(await run(['examples/chat.mjs'], '/memories\n')).toMatch(
+    /Resuming "terminal" after 2 events.*Lives in Porto/s,
+  );
   await run(['examples/chat.mjs', 'another'], 'Hello\n');
   expect(JSON.stringify(endpoint.requests.findLast(({ body }) => body.stream))).toContain('Lives in Porto');
 });
