@@ -29,10 +29,10 @@ export function asText(text: string): string {
 }
 
 /** Takes `16000`, `16,000`, `16_000` and `16k`. */
-export function asCount(min: number): (text: string) => number {
+export function asCount(min: number, max?: number): (text: string) => number {
   return (text) => {
     const [, digits, thousands] = /^(\d+|\d{1,3}(?:[,_]\d{3})+)(k)?$/i.exec(text) ?? [];
-    return checked(integer(min), digits ? Number(digits.replace(/\D/g, '')) * (thousands ? 1000 : 1) : text);
+    return checked(integer(min, max), digits ? Number(digits.replace(/\D/g, '')) * (thousands ? 1000 : 1) : text);
   };
 }
 

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
+import { fails, startEndpoint } from '../models/endpoint.js';
+import { databases } from '../support/databases.js';
 import { claudeCode, lines } from '../transcripts/files.js';
 import { builtCli, PROJECT } from './process.js';
 
@@ -12,9 +14,11 @@ const EXAMPLE = join(PROJECT, 'examples/transcripts/double-charge.jsonl');
 const chat = (topic, length = 2) =>
   Array.from({ length }, (_, n) => ({ role: n % 2 ? 'assistant' : 'user', content: `${topic} ${n}` }));
 
-describe('import', () => {
+describe.each(databases)('import on $name', ({ create }) => {
+  const stored = async () => cli({ TURNKEEP_DB: await create() });
+
   test('adds only what is new when a file comes again, grows or moves', async () => {
-    const { root, save, json } = cli();
+    const { root, save, json } = await stored();
     save('trip.jsonl', lines(chat('trip')));
     expect(await json(['import', 'trip.jsonl'])).toEqual({
       sessions: [{ id: 'trip', format: 'openai', head: 2, added: 2 }],
@@ -26,7 +30,7 @@ describe('import', () => {
   });
 
   test('keeps files of the same name apart, even if one starts like the other', async () => {
-    const { save, json } = cli();
+    const { save, json } = await stored();
     const chats = [chat('a', 4), chat('b'), chat('a')];
     for (const [index, messages] of chats.entries()) save(`logs/${index}/chat.jsonl`, lines(messages));
     const { sessions } = await json(['import', 'logs']);
@@ -37,7 +41,7 @@ describe('import', () => {
   });
 
   test('completes a Claude Code reply that was imported half written', async () => {
-    const { save, run, json } = cli();
+    const { save, run, json } = await stored();
     const { user, call, result, text } = claudeCode();
     const all = [user('Read'), call('m1', 'a'), result('a'), call('m1', 'b'), result('b'), text('m2', 'Done')];
     save('live.jsonl', lines(all.slice(0, 4)).slice(0, -20));
@@ -53,18 +57,8 @@ describe('import', () => {
     expect(grown.messages).toEqual(whole.messages);
   });
 
-  test('stores nothing if any file is broken, and names the file and the line', async () => {
-    const { root, save, run } = cli();
-    save('good.jsonl', lines(chat('good')));
-    save('bad.jsonl', lines([...chat('bad', 2000), { role: 'robot', content: 'x' }]));
-    const { status, stdout, stderr } = await run(['import', 'good.jsonl', 'bad.jsonl']);
-    expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
-    expect(stderr).toMatch(/bad\.jsonl: line 2001: message\.role/);
-    expect(readdirSync(root)).toEqual(['bad.jsonl', 'good.jsonl']);
-  });
-
   test('refuses an edited file unless told to rewind', async () => {
-    const { save, run, json } = cli();
+    const { save, run, json } = await stored();
     await json(['import', save('chat.jsonl', lines(chat('old')))]);
     const edited = [chat('old')[0], chat('new')[1]];
     save('chat.jsonl', lines(edited));
@@ -77,7 +71,7 @@ describe('import', () => {
   });
 
   test('loses nothing when a plain file grows to show its format', async () => {
-    const { save, run } = cli();
+    const { save, run } = await stored();
     await run(['import', save('chat.jsonl', lines(chat('a', 1)))]);
     save('chat.jsonl', lines([...chat('a', 1), { type: 'function_call', call_id: 'c', name: 'f', arguments: '{}' }]));
     const { stdout, stderr } = await run(['import', 'chat.jsonl', '--json']);
@@ -86,15 +80,15 @@ describe('import', () => {
   });
 
   test('reads many sessions from standard input, and leaves no copy behind', async () => {
-    const { root, json } = cli();
+    const { root, json } = await stored();
     const input = lines([{ messages: chat('a') }, { messages: chat('b') }]);
     const { sessions } = await json(['import', '-', '--session', 'run'], { input });
     expect(sessions.map((session) => session.id)).toEqual(['run', 'run:2']);
-    expect(readdirSync(root)).toEqual(['turnkeep.db']);
+    expect(readdirSync(root)).toEqual([]);
   });
 
   test("restores an export whole, an ADK session's state included", async () => {
-    const { save, run, json } = cli();
+    const { save, run, json } = await stored();
     const events = [{ id: 'e', author: 'user', timestamp: 5, content: { parts: [{ text: 'Hi' }] } }];
     await json([
       'import',
@@ -103,12 +97,82 @@ describe('import', () => {
     ]);
     const exported = (await run(['export'])).stdout;
     expect(exported).toContain('olive tree');
-    await json(['import', save('backup', exported), '--db', 'copy.db']);
+    const copy = await create();
+    await json(['import', save('backup', exported), '--db', copy]);
     for (const session of ['shop', 'double-charge']) {
       const show = ['context', '--session', session, '--budget', '3000'];
-      expect(await json([...show, '--db', 'copy.db'])).toEqual(await json(show));
+      expect(await json([...show, '--db', copy])).toEqual(await json(show));
     }
-    expect((await run(['export', '--db', 'copy.db'])).stdout).toContain('olive tree');
+    expect((await run(['export', '--db', copy])).stdout).toContain('olive tree');
+  });
+
+  test('leaves a database as it was if any file is broken', async () => {
+    const { save, run, json } = await stored();
+    await json(['migrate']);
+    const files = [
+      save('good.jsonl', lines(chat('good'))),
+      save('bad.jsonl', lines([{ role: 'robot', content: 'x' }])),
+    ];
+    expect(await run(['import', ...files])).toMatchObject({ status: 1, stdout: '' });
+    expect(await json(['sessions'])).toEqual({ sessions: [] });
+  });
+
+  test("takes a file's name as a title only where it adds to the id", async () => {
+    const { save, json } = await stored();
+    const input = lines(chat('a'));
+    await json(['import', save('chat.jsonl', input)]);
+    await json(['import', 'chat.jsonl', '--session', 'named']);
+    await json(['import', '-', '--session', 'piped'], { input });
+    const titles = (await json(['sessions'])).sessions.map(({ id, title }) => [id, title]);
+    expect(Object.fromEntries(titles)).toStrictEqual({ chat: undefined, named: 'chat', piped: undefined });
+  });
+
+  test('with --extract and a model extracts at once, also what an earlier import left unread', async () => {
+    const { save, run, json } = await stored();
+    const endpoint = await startEndpoint();
+    const env = { TURNKEEP_MODEL: 'small', TURNKEEP_MODEL_URL: endpoint.url };
+    save('home.jsonl', lines([{ role: 'user', content: 'I live in Porto' }]));
+    await json(['import', 'home.jsonl'], { env });
+    expect(endpoint.requests).toEqual([]);
+
+    endpoint.queued.push(fails(401, 'Bad key'));
+    expect(await run(['import', 'home.jsonl', '--extract'], { env })).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/The import is stored.*"home".*Bad key/),
+    });
+    await json(['import', 'home.jsonl', '--extract'], { env });
+    expect((await json(['search', 'porto'])).hits).toContainEqual(expect.objectContaining({ text: 'Lives in Porto' }));
+  });
+
+  test('with --extract and no model says so, and leaves the work to an app that extracts', async () => {
+    const { save, run, json } = await stored();
+    const env = { TURNKEEP_MODEL: 'small', TURNKEEP_MODEL_URL: (await startEndpoint()).url };
+    await json(['worker', '--once'], { env });
+    save('home.jsonl', lines([{ role: 'user', content: 'I live in Porto' }]));
+    expect(await run(['import', 'home.jsonl', '--extract'])).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/warning: TURNKEEP_MODEL is not set/),
+    });
+    await json(['worker', '--once'], { env });
+    expect((await json(['search', 'porto'])).hits).toContainEqual(expect.objectContaining({ text: 'Lives in Porto' }));
+  });
+});
+
+describe('import', () => {
+  test('stores nothing if any file is broken, and names the file and the line', async () => {
+    const { root, save, run } = cli();
+    save('good.jsonl', lines(chat('good')));
+    save('bad.jsonl', lines([...chat('bad', 2000), { role: 'robot', content: 'x' }]));
+    const { status, stdout, stderr } = await run(['import', 'good.jsonl', 'bad.jsonl']);
+    expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
+    expect(stderr).toMatch(/bad\.jsonl: line 2001: message\.role/);
+    expect(readdirSync(root)).toEqual(['bad.jsonl', 'good.jsonl']);
+  });
+
+  test('goes to ./turnkeep.db unless told otherwise', async () => {
+    const { root, json } = cli();
+    await json(['import', '-'], { input: lines(chat('a')) });
+    expect(readdirSync(root)).toEqual(['turnkeep.db']);
   });
 });
 
@@ -144,11 +208,21 @@ describe('replay', () => {
     expect(report).toMatchObject({ requests: 2, toolCalls: 2, needed: 2, sessions: [{ needed: 1 }, { needed: 1 }] });
   });
 
-  test('with --db stores a new session each time', async () => {
+  test.each(databases)('with --db stores a new session each time on $name', async ({ create }) => {
     const { save, json } = cli();
+    const db = await create();
     save('chat.jsonl', lines(chat('a')));
-    for (const _ of [1, 2]) await json(['replay', 'chat.jsonl', '--db', 'kept.db']);
-    expect(await json(['sessions', '--db', 'kept.db'])).toMatchObject({ sessions: [{ head: 2 }, { head: 2 }] });
+    for (const _ of [1, 2]) await json(['replay', 'chat.jsonl', '--db', db]);
+    expect(await json(['sessions', '--db', db])).toMatchObject({ sessions: [{ head: 2 }, { head: 2 }] });
+  });
+
+  test.each(databases)('with --db keeps the contexts that it reports on $name', async ({ create }) => {
+    const { json } = cli();
+    const db = ['--db', await create()];
+    const replay = ['replay', EXAMPLE, '--budget', '2500'];
+    expect(await json([...replay, ...db])).toEqual(await json(replay));
+    expect((await json(['context', '--session', 'double-charge', ...db])).compactedThrough).toBeGreaterThan(0);
+    expect(await json(['verify', ...db])).toMatchObject({ sessions: 1, problems: [] });
   });
 
   test('fails when the system prompt alone is over the budget', async () => {
@@ -167,6 +241,7 @@ describe('every command', () => {
     [['context']],
     [['replay', 'x', '--budget', 'lots']],
     [['sessions', '--db', '']],
+    [['search', 'x', '--limit', '1001']],
   ])('exits with 2 on a wrong call: %j', async (args) => {
     expect(await cli().run(args)).toMatchObject({ status: 2, stdout: '' });
   });
@@ -183,6 +258,31 @@ describe('every command', () => {
     expect((await run(['export', '--user', 'bob'])).stderr).toMatch(/the export is empty/);
     expect(await json(['sessions', '--all-users'])).toMatchObject({ sessions: [{ user: 'local', id: 'chat' }] });
     expect(await json(['sessions', '--app', 'other'])).toEqual({ sessions: [] });
+  });
+
+  test('that misses a session names the user in whom it looked', async () => {
+    const { save, run, json } = cli();
+    await json(['import', save('chat.jsonl', lines(chat('a'))), '--user', 'alice']);
+    for (const args of [['context'], ['export'], ['search', 'a']]) {
+      expect(await run([...args, '--session', 'chat'])).toMatchObject({
+        status: 1,
+        stderr: expect.stringMatching(/"local" has no session "chat".*NOT_FOUND/),
+      });
+    }
+  });
+
+  test('that reads a stored context loads only what that needs', async () => {
+    const { root, json } = cli({ TURNKEEP_DB: 'kept.db' });
+    await json(['replay', EXAMPLE, '--budget', '2500', '--db', 'kept.db']);
+    const record = join(root, 'loaded');
+    await json(['context', '--session', 'double-charge'], { env: { NODE_V8_COVERAGE: record } });
+    const loaded = readdirSync(record).flatMap((file) =>
+      JSON.parse(readFileSync(join(record, file), 'utf8')).result.map(({ url }) => url),
+    );
+    expect(loaded).toContainEqual(expect.stringContaining('/dist/open.js'));
+    const packages = /\/node_modules\/(gpt-tokenizer|libphonenumber-js|jose|zod|hono|pino|pg)\//;
+    const parts = /\/dist\/(archive\/(?!index)|search\/search|server|transcripts)/;
+    expect(loaded.filter((url) => packages.test(url) || parts.test(url))).toEqual([]);
   });
 
   test('escapes control characters, in JSON and errors too', async () => {
@@ -237,4 +337,16 @@ test('worker runs what is waiting, and stops on a signal', async () => {
   await once(child.stderr, 'data');
   child.kill('SIGTERM');
   expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('worker fails when a job of any app that it works for does', async () => {
+  const { save, run } = cli({ TURNKEEP_MODEL: 'small' });
+  const endpoint = await startEndpoint(() => fails(401, 'Bad key'));
+  const env = { TURNKEEP_MODEL_URL: endpoint.url };
+  await run(['import', save('chat.jsonl', lines(chat('a'))), '--app', 'shop', '--extract'], { env });
+  expect(await run(['worker', '--once', '--all-apps'], { env })).toEqual({
+    status: 1,
+    stdout: '0 jobs waiting, 0 failed in the app default.\n',
+    stderr: expect.stringContaining('Bad key'),
+  });
 });

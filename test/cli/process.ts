@@ -9,7 +9,10 @@ import { folder } from '../transcripts/files.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** Builds the CLI for one test file, beside the installed packages. Each call of the result gives an empty folder. */
+/**
+ * Builds the CLI for one test file, beside the installed packages. Each call of the result gives an empty folder, and
+ * takes the variables that all its commands share.
+ */
 export function builtCli() {
   let build: string;
   beforeAll(() => {
@@ -22,12 +25,12 @@ export function builtCli() {
   });
   afterAll(() => rmSync(build, { recursive: true, force: true }));
 
-  return () => {
+  return (shared = {}) => {
     const { root, save } = folder();
     const start = (args: string[], env = {}) =>
       spawn(process.execPath, [join(build, 'dist/cli/main.js'), ...args], {
         cwd: root,
-        env: { PATH: process.env.PATH, TMPDIR: root, ...env },
+        env: { PATH: process.env.PATH, TMPDIR: root, ...shared, ...env },
       });
 
     async function run(args: string[], { input = '', env = {} } = {}) {

@@ -3,6 +3,7 @@ import type { MessageFormat } from '../../formats/format.js';
 import { formatOf } from '../../formats/index.js';
 import type { Context, Format } from '../../index.js';
 import { systemText } from '../message-text.js';
+import { namedSession } from '../named-session.js';
 import { asCount, asId, type GlobalOptions, userOption } from '../options.js';
 import { safeLine, safeText } from '../terminal/escape.js';
 import { bold, counted, cyan, dim, figure } from '../terminal/layout.js';
@@ -61,7 +62,7 @@ export function define(command: Command): void {
       const options = command.optsWithGlobals<Options>();
       const { budget, at } = options;
       await withKeep(options, {}, async (keep) => {
-        const session = await keep.user(options.user).session<Format>(options.session, { create: false });
+        const session = await namedSession(keep.user(options.user), options.session);
         const context = await session.preview({ budget, at, branch: options.allBranches ? 'all' : options.branch });
         await printResult(options, context, () => show(formatOf(session.format), context));
       });

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { namedSession } from '../named-session.js';
 import { asId, type GlobalOptions, userOption } from '../options.js';
 import { safeJson } from '../terminal/escape.js';
 import { print, warn } from '../terminal/output.js';
@@ -18,7 +19,7 @@ export function define(command: Command): void {
       const options = command.optsWithGlobals<Options>();
       await withKeep(options, {}, async (keep) => {
         const user = keep.user(options.user);
-        const source = options.session ? await user.session(options.session, { create: false }) : user;
+        const source = options.session ? await namedSession(user, options.session) : user;
         const advance = process.stdout.isTTY ? undefined : progress('records exported');
         for await (const record of source.export()) {
           await print(safeJson(record));

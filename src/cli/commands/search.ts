@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../errors.js';
 import type { SearchHit } from '../../index.js';
+import { LIMITS } from '../../values/limits.js';
+import { namedSession } from '../named-session.js';
 import { asCount, asId, type GlobalOptions, userOption } from '../options.js';
 import { safeLine } from '../terminal/escape.js';
 import { cyan, dim } from '../terminal/layout.js';
@@ -26,14 +28,16 @@ export function define(command: Command): void {
     .argument('<query...>', 'any words')
     .addOption(userOption('whose memories and events to search'))
     .option('--session <id>', "only this session's events", asId)
-    .option('--limit <count>', 'at most this many hits (default: 10)', asCount(1))
+    .option('--limit <count>', 'at most this many hits (default: 10)', asCount(1, LIMITS.page))
     .action(async (words: string[]) => {
       const options = command.optsWithGlobals<Options>();
       const { user, session, limit } = options;
       const access = { embedder: true, onError: (error: unknown) => warn(messageOf(error)) };
-      const hits = await withKeep(options, access, (keep) =>
-        keep.user(user).search(words.join(' '), { session, limit }),
-      );
+      const hits = await withKeep(options, access, async (keep) => {
+        const owner = keep.user(user);
+        if (session) await namedSession(owner, session);
+        return owner.search(words.join(' '), { session, limit });
+      });
       await printResult(options, { hits }, () =>
         hits.length === 0 ? `Nothing found for ${safeLine(user)}.` : hits.map(showHit).join('\n\n'),
       );

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { messageOf } from '../../errors.js';
 import type { Keep } from '../../index.js';
 import { asCount, type GlobalOptions } from '../options.js';
+import { safeLine } from '../terminal/escape.js';
 import { counted } from '../terminal/layout.js';
 import { printNote, printResult, warn } from '../terminal/output.js';
 import { showStatus } from '../terminal/progress.js';
@@ -46,17 +47,23 @@ export function define(command: Command): void {
     .action(async () => {
       const options = command.optsWithGlobals<Options>();
       const { once, timeout, allApps: everyApp } = options;
-      const onError = (error: unknown) => warn(messageOf(error));
+      // `jobsLeft` sees one app, so the failures of the others are known only by being heard.
+      let hasFailed = false;
+      const onError = (error: unknown) => {
+        hasFailed = true;
+        warn(messageOf(error));
+      };
       const left = await withKeep(options, { migrate: true, models: true, onError }, async (keep) => {
         if (once) showStatus('Working…');
         await (once ? keep.drain({ timeout, everyApp }) : workUntilSignal(keep, everyApp));
         return jobsLeft(keep);
       });
-      if (once && left.failed > 0) process.exitCode = 1;
+      if (once && (left.failed > 0 || (everyApp && hasFailed))) process.exitCode = 1;
+      const where = everyApp ? ` in the app ${safeLine(options.app ?? 'default')}` : '';
       await printResult(
         options,
         left,
-        ({ waiting, failed }) => `${counted(waiting, 'job')} waiting, ${failed} failed.`,
+        ({ waiting, failed }) => `${counted(waiting, 'job')} waiting, ${failed} failed${where}.`,
       );
     });
 }

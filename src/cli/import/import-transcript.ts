@@ -44,6 +44,11 @@ async function syncState(session: Session<Format>, state: Record<string, unknown
   return (await session.info()).head;
 }
 
+/** A file's name is a title where it adds to the session's id. A pipe has none. */
+function titleOf({ stem, origin }: Input, id: string): string | undefined {
+  return stem === id || origin.startsWith('pipe:') ? undefined : stem;
+}
+
 async function store(
   user: User,
   id: string,
@@ -51,11 +56,11 @@ async function store(
   input: Input,
   options: ImportOptions,
 ): Promise<Imported> {
-  const { fits, state, title = input.stem } = from.session;
+  const { fits, state, title = titleOf(input, id) } = from.session;
   const stored = await find(user, id);
   const format = stored && fits.includes(stored.format) ? stored.format : from.session.format;
   const meta = { importedFrom: input.origin };
-  const session = await user.session(id, stored ? { format } : { format, meta, title: title.slice(0, LIMITS.title) });
+  const session = await user.session(id, stored ? { format } : { format, meta, title: title?.slice(0, LIMITS.title) });
   const entries = from.entries as AsyncIterable<Entry<MessageOf<Format>>>;
   const onConflict = options.rewind ? 'rewind' : 'refuse';
   const { head, added } = await session.sync(entries, { extract: options.extract ?? false, onConflict });
