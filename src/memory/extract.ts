@@ -137,7 +137,8 @@ export function extractSkipped(
 export const extractJob: JobHandler = {
   kind: EXTRACT,
   drivesExtraction: true,
-  canRun: ({ extractor }) => Boolean(extractor),
+  // With `extractor: false` there is nothing to do, and running the job is what clears it.
+  canRun: ({ extractor }) => extractor !== undefined,
   async run(runtime, { owner, session: id }, signal) {
     const { head } = await runtime.db.read(() => readSession({ owner, id }));
     await extractThrough({ runtime, owner, id }, head, signal);

@@ -41,6 +41,19 @@ describe.each(databases)('extraction on $name', ({ create }) => {
     expect(await chat.info()).toMatchObject({ head: 32, extractedThrough: 32 });
   });
 
+  test('once stopped, leaves no job waiting and no summary provisional', async () => {
+    const { url, sam } = await setUp();
+    await sam.session('chat', { budget: 500 });
+    const chat = await (await openKeep(url)).user('sam').session('chat');
+    await chat.append(Array(40).fill(user('word '.repeat(30))));
+    expect((await chat.context()).degraded).toBe(true);
+
+    const stopped = await openKeep(url, { extractor: false });
+    await stopped.drain();
+    expect((await stopped.jobs()).items).toEqual([]);
+    expect((await chat.context()).degraded).toBe(false);
+  });
+
   test('is left alone by a process without the extractor', async () => {
     const { url, keep, sam } = await setUp();
     const bare = await openKeep(url);
