@@ -1,7 +1,7 @@
 import { TurnkeepError } from '../errors.js';
 import { FORMATS, formatOf } from '../formats/index.js';
 import type { Format } from '../index.js';
-import { signsOf } from './format-signs.js';
+import { foreignShape, signsOf } from './format-signs.js';
 import { atLine, lineOf } from './json-place.js';
 import type { EntryPiece } from './piece.js';
 
@@ -42,6 +42,8 @@ export class FormatDetector {
 
   add(piece: EntryPiece): void {
     const { message } = piece.entry;
+    const foreign = this.known ? undefined : foreignShape(message);
+    if (foreign) throw atLine(lineOf(piece.source, piece.path), `${placeOf(piece)} looks like ${foreign}`);
     const { only, likely } = signsOf(message);
     this.suggest(likely);
     if (only) this.#narrow(only, piece);

@@ -43,6 +43,18 @@ function likelyFormat(message: Fields, parts: Fields[]): Format | undefined {
   return message.type === 'message' ? 'responses' : undefined;
 }
 
+/** Says what a message is, if it is in a common shape that is none of our formats but would pass for one of them. */
+export function foreignShape(message: unknown): string | undefined {
+  if (!isRecord(message)) return undefined;
+  if (!('role' in message) && /^(human|ai|system|tool)$/.test(String(message.type))) {
+    return "a LangChain message; convert the list with LangChain's convert_to_openai_messages";
+  }
+  const parts = Array.isArray(message.parts) && !('content' in message) ? message.parts : [];
+  return parts.some((part) => isRecord(part) && typeof part.type === 'string')
+    ? "an AI SDK UIMessage; convert the list with the SDK's convertToModelMessages"
+    : undefined;
+}
+
 export function signsOf(message: unknown): Signs {
   if (!isRecord(message)) return {};
   const parts = Array.isArray(message.content) ? message.content.filter(isRecord) : [];

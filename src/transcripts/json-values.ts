@@ -18,6 +18,8 @@ export interface ScanOptions {
   from?: { offset: number; line: number };
   /** Told of a last line that was cut off mid-write. Without it, such a line is an error. */
   onCutOff?: (line: number) => void;
+  /** Told of an array that opens with a string or a number, just before the error for it. */
+  onPlainList?: (line: number) => void;
 }
 
 const byteOf = (character: string) => character.charCodeAt(0);
@@ -31,6 +33,7 @@ const CLOSE_OBJECT = byteOf('}');
 const OPEN_ARRAY = byteOf('[');
 const CLOSE_ARRAY = byteOf(']');
 const BLANK = new Set(Buffer.from(' \t\r\n'));
+const PLAIN_START = new Set(Buffer.from('"-0123456789'));
 /** Files joined with `cat` have a byte-order mark at each seam. */
 const BYTE_ORDER_MARK = new Set(Buffer.from('\ufeff'));
 /** Room for what a file wraps around a message. The message itself is held to the exact limit later. */
@@ -58,7 +61,8 @@ class Scanner {
   private inArray?: 'start' | 'item' | 'comma';
   private open?: OpenValue;
 
-  constructor(from = { offset: 0, line: 1 }) {
+  constructor(private readonly options: ScanOptions) {
+    const { from = { offset: 0, line: 1 } } = options;
     this.line = from.line;
     this.offset = from.offset;
   }
@@ -73,7 +77,8 @@ class Scanner {
     this.offset += chunk.length;
   }
 
-  end(onCutOff: ScanOptions['onCutOff']): void {
+  end(): void {
+    const { onCutOff } = this.options;
     const { open, line } = this;
     if (open?.line === line && !this.inArray && onCutOff) onCutOff(line);
     else if (open) throw this.broken(open);
@@ -96,6 +101,7 @@ class Scanner {
       if (this.inArray === 'comma') throw atLine(this.line, 'not valid JSON: a comma follows the last item');
       this.inArray = undefined;
     } else {
+      if (this.inArray === 'start' && PLAIN_START.has(byte)) this.options.onPlainList?.(this.line);
       const found = byte < 0x80 ? JSON.stringify(String.fromCharCode(byte)) : 'other text';
       throw atLine(
         this.line,
@@ -167,7 +173,7 @@ export async function* jsonValues(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   options: ScanOptions = {},
 ): AsyncGenerator<JsonValue> {
-  const scanner = new Scanner(options.from);
+  const scanner = new Scanner(options);
   for await (const chunk of chunks) yield* scanner.push(chunk);
-  scanner.end(options.onCutOff);
+  scanner.end();
 }

@@ -41,11 +41,9 @@ export function isNoTranscript(error: unknown): boolean {
   return error instanceof TurnkeepError && error.details?.transcript === false;
 }
 
-function kindOf(value: unknown, line: number): Kind {
-  const kind = KINDS.find((candidate) => candidate.starts(value));
-  if (kind) return kind;
+function unknownKind(line: number): TurnkeepError {
   const known = 'a message with a role, a request body, a Claude Code, Codex or ADK session, or a Turnkeep export';
-  throw new TurnkeepError('INVALID_INPUT', `line ${line}: is not ${known}`, { line, ...NO_TRANSCRIPT });
+  return new TurnkeepError('INVALID_INPUT', `line ${line}: is not ${known}`, { line, ...NO_TRANSCRIPT });
 }
 
 /** Whatever a write would refuse must be found now, while nothing of the file is stored. */
@@ -112,9 +110,14 @@ export async function survey(path: string, options: SurveyOptions = {}): Promise
     warnings.push(`line ${line} is cut off, and was skipped`);
   }
 
-  for await (const source of jsonValues(utf8Chunks(path, { end: size }, options.onRead), { onCutOff })) {
+  function onPlainList(line: number): void {
+    if (!reading) throw unknownKind(line);
+  }
+
+  for await (const source of jsonValues(utf8Chunks(path, { end: size }, options.onRead), { onCutOff, onPlainList })) {
     if (!reading) {
-      const kind = kindOf(source.value, source.line);
+      const kind = KINDS.find((candidate) => candidate.starts(source.value));
+      if (!kind) throw unknownKind(source.line);
       reading = { kind, reader: kind.reader(), into: collector(kind.format ?? options.format) };
     }
     for (const piece of reading.reader.read(source)) reading.into.add(piece);

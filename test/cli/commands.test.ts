@@ -169,6 +169,17 @@ describe('import', () => {
     expect(readdirSync(root)).toEqual(['bad.jsonl', 'good.jsonl']);
   });
 
+  test('of a folder passes over JSON that is no conversation', async () => {
+    const { save, run } = cli();
+    save('logs/chat.jsonl', lines(chat('a')));
+    save('logs/names.json', '["alice", "bob"]');
+    expect(await run(['import', 'logs'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('Added 2 events'),
+      stderr: expect.stringContaining('names.json holds no conversation'),
+    });
+  });
+
   test('goes to ./turnkeep.db unless told otherwise', async () => {
     const { root, json } = cli();
     await json(['import', '-'], { input: lines(chat('a')) });

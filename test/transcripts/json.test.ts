@@ -72,6 +72,8 @@ describe('a broken file is reported with its line', () => {
       /^line 1: .*200/,
     ],
     ['other JSON', '{"name":"shop"}', /^line 1: is not a message/],
+    ['a list of names', '[\n"shop"]', /^line 2: is not a message/],
+    ['a list of names after a message', `${first}\n["shop"]`, /^line 2: a JSON object is expected/],
     ['nothing', '\n', /holds no messages/],
   ])('%s', async (_name, content, message) => {
     await expect(read(content)).rejects.toThrow(message);

@@ -38,6 +38,13 @@ describe('the format', () => {
     expect(sessions.map((session) => session.format)).toEqual(['anthropic', 'anthropic']);
   });
 
+  test.each([
+    ['LangChain', { type: 'human', content: 'Hi' }],
+    ['UIMessage', { id: '1', role: 'user', parts: [{ type: 'text', text: 'Hi' }] }],
+  ])('is not guessed for a %s list, which would be misread', async (name, message) => {
+    await expect(read(lines([message]))).rejects.toThrow(new RegExp(`^line 1: .*${name}.*convert`));
+  });
+
   test('cannot change within a session', async () => {
     await expect(read(lines([ask, calls.openai, calls.anthropic]))).rejects.toThrow(/^line 3: .*anthropic.*openai/);
   });
