@@ -35,14 +35,19 @@ test('options take precedence over the parameters of the URL', () => {
   expect(new pg.Client(overridden.client).ssl).toEqual({ ca: 'pem' });
 });
 
-test.each(['schema=a";drop', 'schema=pg_temp', 'pool_size=0', 'pool_size=many', 'pooler=maybe', 'sslmode=yes'])(
-  'the parameter %s is refused by name',
-  (parameter) => {
-    expect(() => settingsOf(`postgres://127.0.0.1/db?${parameter}`, {})).toThrow(
-      `url parameter ${parameter.split('=')[0]}`,
-    );
-  },
-);
+test.each([
+  'schema=a";drop',
+  'schema=pg_temp',
+  'pool_size=0',
+  'pool_size=many',
+  'poolSize=2',
+  'pooler=maybe',
+  'sslmode=yes',
+])('the parameter %s is refused by name', (parameter) => {
+  expect(() => settingsOf(`postgres://127.0.0.1/db?${parameter}`, {})).toThrow(
+    `url parameter ${parameter.split('=')[0]}`,
+  );
+});
 
 test.each([
   [{ size: 3 }, 'has no field "size"'],

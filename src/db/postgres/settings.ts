@@ -29,6 +29,8 @@ export function settingsOf(url: string, options: PostgresOptions): Settings {
     parameters.delete(name);
     return text === null ? undefined : check(parse(text), `url parameter ${name}`);
   };
+  // `pg` would pass over it in silence.
+  if (parameters.has('poolSize')) throw invalid('url parameter poolSize', 'is spelt pool_size');
   const schema = take('schema', fields.schema);
   const poolSize = take('pool_size', fields.poolSize, parseNumber);
   const pooler = take('pooler', fields.pooler, parseFlag);
