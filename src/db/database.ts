@@ -19,7 +19,7 @@ export interface Database {
    * PostgreSQL runs it at READ COMMITTED: lock what you read with `forUpdate`.
    *
    * SQLite lets any writes share a commit, and PostgreSQL those that name a `lane`. The first request of such a write
-   * must lock its session, and read nothing that a write to another session could change.
+   * must lock its session, and may be answered before the writes that share its commit have run.
    */
   write<T>(work: () => Query<T>, lane?: Lane): Promise<T>;
   /** Tells listeners, in other processes too where the database can, that `topic` changed. Call it after the commit. */

@@ -8,14 +8,13 @@ import type { AppRef, SessionRef, UserRef } from '../runtime.js';
 import { id, options } from '../values/check.js';
 import { decode } from '../values/codec.js';
 import { cursor, DEFAULT_PAGE, pageLimit, pageOf } from '../values/page.js';
-import { found, isSession, type SessionRow, sessionColumns } from './session-row.js';
+import { found, isSession, lastActivity, type SessionRow, sessionColumns } from './session-row.js';
 
-type InfoRow = SessionRow & { user_name: string; title: string | null; meta: string | null; activity: number };
+type InfoRow = SessionRow & { user_name: string; title: string | null; meta: string | null };
 
-const selectInfo = sql`
-  select ${sessionColumns}, s.title, s.meta, s.activity,
-    (select r.name from users o join users r on r.id = coalesce(o.merged_into, o.id) where o.id = s.owner) as user_name
-  from sessions s`;
+const infoColumns = sql`
+  ${sessionColumns}, s.title, s.meta,
+  (select r.name from users o join users r on r.id = coalesce(o.merged_into, o.id) where o.id = s.owner) as user_name`;
 
 function toInfo(row: InfoRow, now: number): SessionInfo {
   const expiresAt = expiryOf(row);
@@ -39,7 +38,10 @@ function toInfo(row: InfoRow, now: number): SessionInfo {
 }
 
 export function* readInfo(ref: SessionRef): Query<SessionInfo> {
-  return toInfo(found(yield* one<InfoRow>`${selectInfo} where ${isSession(ref)}`), ref.runtime.now());
+  return toInfo(
+    found(yield* one<InfoRow>`select ${infoColumns} from sessions s where ${isSession(ref)}`),
+    ref.runtime.now(),
+  );
 }
 
 const query = (value: unknown, path: string): string => (value === '' ? value : id(value, path));
@@ -55,23 +57,27 @@ export function* listUserSessions(ref: UserRef, given: ReturnType<typeof userLis
   const { cursor: [activity = Number.MAX_SAFE_INTEGER, last = 0] = [], limit = DEFAULT_PAGE } = given;
   const user = yield* findUser(ref);
   if (!user) return { items: [] };
-  const rows = yield* all<InfoRow>`
-    ${selectInfo} where s.owner ${inGroup(user.root)} and (s.activity, s.id) < (${activity}, ${last})
-      ${matching(given.query)}
-    order by s.activity desc, s.id desc limit ${limit + 1}`;
+  // The sessions of a user who is merged with nobody are read in the order of an index.
+  const isMerged = yield* one`select 1 from users where merged_into = ${user.root} limit 1`;
+  const [owners, place] = isMerged ? [inGroup(user.root), lastActivity] : [sql`= ${user.root}`, sql`activity`];
+  const rows = yield* all<InfoRow & { place: number }>`
+    select ${infoColumns}, ${place} as place from sessions s
+    where s.owner ${owners} and (${place}, s.id) < (${activity}, ${last}) ${matching(given.query)}
+    order by place desc, s.id desc limit ${limit + 1}`;
   const now = ref.runtime.now();
   return pageOf(
     rows,
     limit,
     (row) => toInfo(row, now),
-    (row) => [row.activity, row.id],
+    (row) => [row.place, row.id],
   );
 }
 
 export function* listAppSessions(ref: AppRef, given: ReturnType<typeof appListOptions>): Query<Page<SessionInfo>> {
   const { cursor: [last = Number.MAX_SAFE_INTEGER] = [], limit = DEFAULT_PAGE } = given;
   const rows = yield* all<InfoRow>`
-    ${selectInfo} where s.app = (select id from apps where name = ${ref.app}) and s.id < ${last} ${matching(given.query)}
+    select ${infoColumns} from sessions s
+    where s.app = (select id from apps where name = ${ref.app}) and s.id < ${last} ${matching(given.query)}
     order by s.id desc limit ${limit + 1}`;
   const now = ref.runtime.now();
   return pageOf(

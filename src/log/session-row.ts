@@ -1,4 +1,4 @@
-import { forUpdate, greatest, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
+import { forUpdate, greatest, nothing, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import type { Format } from '../formats/index.js';
 import { rootOf } from '../identity/users.js';
@@ -62,21 +62,43 @@ export function* readSession(key: SessionKey): Query<SessionRow> {
   return found(yield* one<SessionRow>`select ${sessionColumns} from sessions s where ${isSession(key)}`);
 }
 
-/** Every write to a session's rows begins here, so writes are serial and none can land after an erasure. */
-export function* lockSession(key: SessionKey): Query<SessionRow> {
-  return found(yield* one<SessionRow>`select ${sessionColumns} from sessions s where ${isSession(key)} ${forUpdate}`);
+export interface LockedSession extends SessionRow {
+  /** 1 if it comes first among its owner's sessions already. */
+  is_latest: number;
 }
+
+/** Every write to a session's rows begins here, so writes are serial and none can land after an erasure. */
+export function* lockSession(key: SessionKey): Query<LockedSession> {
+  return found(
+    yield* one<LockedSession>`
+      select ${sessionColumns},
+        not exists (select 1 from sessions where owner = s.owner and activity >= s.activity and id <> s.id) as is_latest
+      from sessions s where ${isSession(key)} ${forUpdate}`,
+  );
+}
+
+/** A row's place in time among the sessions of all owners. Among one owner's, `activity` alone gives the same order. */
+export const lastActivity = greatest(sql`activity`, sql`updated_at`);
 
 /** A value of `activity` that puts a session before the owner's others, whatever the clock did. */
 export function latestActivity(owner: number, now: number): Sql {
-  return sql`${greatest(now, sql`coalesce((select max(activity) + 1 from sessions where owner = ${owner}), 0)`)}`;
+  const next = sql`select ${lastActivity} + 1 from sessions where owner = ${owner} order by activity desc limit 1`;
+  return sql`${greatest(now, sql`coalesce((${next}), 0)`)}`;
 }
 
-/** Stores what a write changes in the locked row, and counts it as activity. */
-export function saveSession(session: SessionRow, now: number): Query<void> {
+/** Before a session takes a place in the past: the one that was the latest then may have been written to since. */
+export function makeRoomAt(owner: number, activity: number): Query<void> {
+  return run`
+    update sessions set activity = ${lastActivity} where id = (
+      select id from sessions where owner = ${owner} and activity <= ${activity} order by activity desc limit 1)`;
+}
+
+/** Stores what a write changes in the locked row, and counts it as activity. Usually no index has to change. */
+export function saveSession(session: LockedSession, now: number): Query<void> {
+  const toFront = session.is_latest ? nothing : sql`, activity = ${latestActivity(session.owner, now)}`;
   return run`
     update sessions set head = ${session.head}, state_version = ${session.state_version}, tokens = ${session.tokens},
       largest = ${session.largest}, usage_scale = ${session.usage_scale}, usage_offset = ${session.usage_offset},
-      updated_at = ${now}, activity = ${latestActivity(session.owner, now)}
+      updated_at = ${now} ${toFront}
     where ${isSession(session)}`;
 }

@@ -18,7 +18,7 @@ const sessions: Table = {
     meta: 'text',
     created_at: 'int not null',
     updated_at: 'int not null',
-    // Orders the owner's sessions: `updated_at`, raised where the clock stood still or ran backwards.
+    // Orders the owner's sessions: when this one became the latest, raised where the clock stood still or ran backwards.
     activity: 'int not null',
     // The last number taken, by an event, a replacement, a rewind or a change of state.
     head: 'int not null default 0',

@@ -1,0 +1,48 @@
+import { describe, expect, test } from 'vitest';
+import { merged } from '../identity/support.js';
+import { user } from '../support/chat.js';
+import { databases } from '../support/databases.js';
+import { allOf, fakeClock, openKeep } from '../support/keep.js';
+
+describe.each(databases)("the order of a user's sessions on $name", ({ create }) => {
+  async function start() {
+    const clock = fakeClock();
+    const keep = await openKeep(await create(), { clock: clock.now });
+    /** Appends to each `user/session` in turn, moving the clock by `step` before each. */
+    async function write(names, step = 1000) {
+      for (const [owner, id] of names.map((name) => name.split('/'))) {
+        clock.advance(step);
+        await (await keep.user(owner).session(id)).append([user('Hello.')]);
+      }
+    }
+    const order = async (owner) =>
+      (await allOf((page) => keep.user(owner).sessions({ ...page, limit: 1 }))).map(({ id }) => id).join('');
+    return { keep, write, order };
+  }
+
+  test.each([1000, 0, -1000])('follows the writes when the clock moves by %d ms', async (step) => {
+    const { write, order } = await start();
+    await write(['ann/a', 'ann/b', 'ann/b', 'ann/c', 'ann/a', 'ann/a'], step);
+    expect(await order('ann')).toBe('acb');
+    await write(['ann/b'], step);
+    expect(await order('ann')).toBe('bac');
+  });
+
+  test('follows the last write to each across a merge', async () => {
+    const { keep, write, order } = await start();
+    await write(['ann/a', 'bob/b', 'ann/a', 'bob/c', 'ann/d', 'bob/c']);
+    await merged(keep, 'bob', 'ann');
+    expect(await order('ann')).toBe('cdab');
+    await write(['ann/d', 'ann/b']);
+    expect(await order('ann')).toBe('bdca');
+  });
+
+  test('gives a restored session the place of its last write', async () => {
+    const { keep, write, order } = await start();
+    await write(['ann/a', 'ann/b', 'bob/r', 'ann/b', 'ann/c']);
+    const records = [];
+    for await (const record of (await keep.user('bob').session('r')).export()) records.push(record);
+    await keep.user('ann').restore(records);
+    expect(await order('ann')).toBe('cbra');
+  });
+});
