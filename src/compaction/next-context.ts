@@ -3,10 +3,12 @@ import { commit } from '../changes/record.js';
 import { fits, squeeze } from '../context/arrange.js';
 import { cutKeeping, keepIn } from '../context/cut.js';
 import { beginEpoch, currentEpoch, type EpochRow, markShown } from '../context/epochs.js';
+import type { MessageRow } from '../context/messages.js';
 import { policyOf } from '../context/policy.js';
 import { type Prompt, storePrompt } from '../context/prompt.js';
 import { type Rendered, render } from '../context/render.js';
 import { readScene } from '../context/scene.js';
+import { readShortTail } from '../context/tail.js';
 import { type Query, together } from '../db/query.js';
 import type { Format } from '../formats/index.js';
 import type { ViewKey } from '../log/branch.js';
@@ -40,12 +42,13 @@ function* standingOf(
   ref: SessionRef,
   scope: OpenScope,
   epoch: EpochRow | undefined,
+  short: MessageRow[] | undefined,
   request: Request,
 ): Query<Standing> {
   const { prompt, interrupt } = request;
   if (!epoch || epoch.prompt !== prompt.hash) return 'over';
   const policy = policyOf(scope.session);
-  const scene = yield* readScene(scope, epoch, policy, interrupt);
+  const scene = yield* readScene(scope, epoch, policy, { interrupt, short });
   const rendered = scene && render(scene);
   if (!rendered || rendered.tokens > policy.budget) return 'full';
   if (!fits(rendered, policy) || !extendsShown(rendered, epoch.shown)) return 'over';
@@ -62,9 +65,10 @@ function* survey(
   read: Query<SessionRow>,
 ): Query<{ scope: OpenScope; standing: Standing }> {
   const { view } = request;
-  const [session, epoch] = yield* together(read, currentEpoch({ session: ref, view }));
+  const asked = { session: ref, view };
+  const [session, epoch, short] = yield* together(read, currentEpoch(asked), readShortTail(asked));
   const scope = { session, view };
-  return { scope, standing: yield* standingOf(ref, scope, epoch, request) };
+  return { scope, standing: yield* standingOf(ref, scope, epoch, short, request) };
 }
 
 function* plan(ref: SessionRef, scope: OpenScope, request: Request, isFull: boolean) {

@@ -74,7 +74,7 @@ function readerOf<R extends Row<never>>(names: readonly string[]) {
 
   return {
     /** The messages in (after, through]. */
-    between(scope: Scope, after: number, through: number, order?: Order): Query<R[]> {
+    between(scope: Scope, after: number | Sql, through: number, order?: Order): Query<R[]> {
       const range = sql`seq > ${after} and seq <= ${through}`;
       const { view } = scope;
       return select(

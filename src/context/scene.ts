@@ -3,7 +3,7 @@ import { formatOf } from '../formats/index.js';
 import type { SessionRow } from '../log/session-row.js';
 import { type EpochRow, mapOpening } from './epochs.js';
 import type { Layout } from './layout.js';
-import { loaded, messagesAt, type Scope } from './messages.js';
+import { loaded, type MessageRow, messagesAt, type Scope } from './messages.js';
 import type { Policy } from './policy.js';
 import type { Scene } from './render.js';
 import { readTail } from './tail.js';
@@ -13,12 +13,12 @@ export function* readScene(
   scope: Scope & { session: SessionRow },
   epoch: EpochRow,
   policy: Policy,
-  interrupt = false,
+  { interrupt = false, short }: { interrupt?: boolean | undefined; short?: MessageRow[] | undefined } = {},
 ): Query<Scene | undefined> {
   const format = formatOf(scope.session.format);
   const layout: Layout = JSON.parse(epoch.layout);
   const [tail, rows] = yield* together(
-    readTail(scope, policy, { cut: epoch.through, fitted: epoch.began_at }),
+    readTail(scope, policy, { cut: epoch.through, fitted: epoch.began_at, short }),
     messagesAt(scope, layout.carried),
   );
   if (!tail.whole) return undefined;

@@ -1,12 +1,20 @@
-import type { Query } from '../db/query.js';
+import { type Query, raw, sql } from '../db/query.js';
 import { formatOf } from '../formats/index.js';
-import { rowsPerRead } from '../log/event-row.js';
+import { PAGE_BYTES, rowsPerRead } from '../log/event-row.js';
 import type { SessionRow } from '../log/session-row.js';
-import { type Loaded, loaded, messagesBetween, type Scope } from './messages.js';
+import { type Loaded, loaded, type MessageRow, messagesBetween, type Scope } from './messages.js';
 import type { Policy } from './policy.js';
 
 /** How many more messages are read, once twice the budget is spent, to find the start of a step. */
 const MAX_STEP = 512;
+
+/** One read takes at most this many messages, and at most one for every few tokens of the budget. */
+const MAX_PAGE = 512;
+const TOKENS_PER_ROW = 16;
+
+const isShort = raw(`
+  s.head - e.through <= ${MAX_PAGE} and (s.head - e.through) * ${TOKENS_PER_ROW} <= s.budget
+  and (s.head - e.through) * s.largest <= ${PAGE_BYTES}`);
 
 export interface Tail {
   messages: Loaded[];
@@ -15,22 +23,36 @@ export interface Tail {
 }
 
 /**
+ * The whole tail of the view's current epoch, newest first, if it fits in one read; otherwise nothing. The database
+ * looks up the cut, so this can go in the round trip that reads the session and the epoch.
+ */
+export function* readShortTail(scope: Scope): Query<MessageRow[] | undefined> {
+  const { session, view } = scope;
+  const cut = sql`(
+    select e.through from epochs e join sessions s on s.id = e.session
+    where e.owner = ${session.owner} and e.session = ${session.id} and e.ended_at = 0 and e.view = ${view} and ${isShort})`;
+  const rows = yield* messagesBetween(scope, cut, Number.MAX_SAFE_INTEGER, { order: 'desc', limit: MAX_PAGE });
+  return rows.length > 0 ? rows : undefined;
+}
+
+/**
  * Reads back from the head to `cut`, or until the budget is certainly spent: this is Bounded load.
- * Messages up to `fitted` are known to have fitted, in some form, and do not count.
+ * Messages up to `fitted` are known to have fitted, in some form, and do not count. `short` is the whole
+ * tail, if it has been read already.
  */
 export function* readTail(
   scope: Scope & { session: SessionRow },
   policy: Policy,
-  { cut, fitted = 0 }: { cut: number; fitted?: number },
+  { cut, fitted = 0, short }: { cut: number; fitted?: number; short?: MessageRow[] | undefined },
 ): Query<Tail> {
   const { session } = scope;
   const format = formatOf(session.format);
-  const limit = rowsPerRead(session, Math.min(512, Math.ceil(policy.budget / 16)));
+  const limit = rowsPerRead(session, Math.min(MAX_PAGE, Math.ceil(policy.budget / TOKENS_PER_ROW)));
   const newest: Loaded[] = [];
   let left = policy.budget;
   let spareRows = rowsPerRead(session, MAX_STEP);
   for (let through = scope.at ?? session.head; ; ) {
-    const rows = yield* messagesBetween(scope, cut, through, { order: 'desc', limit });
+    const rows = short ?? (yield* messagesBetween(scope, cut, through, { order: 'desc', limit }));
     for (const row of rows) {
       // A step is read whole, so that no cut parts a call from its results.
       const last = newest.at(-1)?.outline.role;
@@ -43,6 +65,6 @@ export function* readTail(
       if (row.seq > fitted) left -= Math.max(1, Math.min(row.tokens - row.signed_tokens, policy.previewAbove / 2));
       through = row.seq - 1;
     }
-    if (rows.length < limit) return { messages: newest.reverse(), whole: true };
+    if (short || rows.length < limit) return { messages: newest.reverse(), whole: true };
   }
 }

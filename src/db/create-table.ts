@@ -14,6 +14,10 @@ const TYPES: Record<Dialect, Record<string, string>> = {
 
 export function* createTable(table: Table): Query<void> {
   yield* run`${either({ sqlite: raw(definition(table, 'sqlite')), postgres: raw(definition(table, 'postgres')) })}`;
+  for (const column of table.uncompressed ?? []) {
+    const postgres = raw(`alter table ${table.name} alter ${column} set storage external`);
+    yield* run`${either({ sqlite: raw('select 1'), postgres })}`;
+  }
   for (const { name, on, unique, where } of table.indexes ?? []) {
     const index = `${unique ? 'unique ' : ''}index ${table.name}_${name} on ${table.name} (${on.join(', ')})`;
     yield* run`create ${raw(where ? `${index} where ${where}` : index)}`;

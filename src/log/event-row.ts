@@ -39,7 +39,7 @@ export function toEvent<M>(
   return event;
 }
 
-const PAGE_BYTES = 32 * 1024 * 1024;
+export const PAGE_BYTES = 32 * 1024 * 1024;
 
 /** How many of a session's events may be read at once without holding much more than 32 MiB. */
 export function rowsPerRead({ largest }: { largest: number }, most = 256): number {

@@ -3,7 +3,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compile } from '../../src/db/compile.js';
 import { connect } from '../../src/db/connect.js';
 import { all, among, changed, one, only, raw, run, sql } from '../../src/db/query.js';
+import { user } from '../support/chat.js';
 import { hasPostgres, postgres } from '../support/databases.js';
+import { openKeep } from '../support/keep.js';
 import { hasPgBouncer, startPgBouncer } from '../support/pgbouncer.js';
 import { startProxy } from '../support/postgres-proxy.js';
 import { add, bodies, closing, insert, openNotes, outsider } from './fixtures.js';
@@ -36,6 +38,19 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
     });
     expect(proxy.sent).toHaveLength(2);
     expect(proxy.sent.join('').match(/insert into notes/g)).toHaveLength(1);
+  });
+
+  test('a usual context takes one round trip before it answers, and an append with a key and an id two', async () => {
+    const { proxy } = await proxied();
+    const keep = await openKeep(proxy.url, { postgres: { pooler: true, poolSize: 1 } });
+    const chat = await keep.user('alice').session('chat');
+    await chat.append([user('One.')]);
+    await chat.context();
+    proxy.sent.length = 0;
+    await chat.write([{ id: 'a', message: user('Two.') }], { key: 'k' });
+    expect(proxy.sent).toHaveLength(2);
+    expect((await chat.context()).messages).toHaveLength(2);
+    expect(proxy.sent.filter((trip) => !trip.includes('rollback'))).toHaveLength(3);
   });
 
   test('a read keeps its snapshot while another connection writes', async () => {

@@ -45,6 +45,7 @@ const epochs: Table = {
     shown: 'text',
   },
   key: ['owner', 'session', 'ended_at', 'view', 'number'],
+  uncompressed: ['summary'],
 };
 
 /** The caller's system prompts, each stored once, so that a past context can be shown whole. */

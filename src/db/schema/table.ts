@@ -14,6 +14,8 @@ export interface Table {
   key?: string[];
   /** Rows are small, so SQLite stores them in the key's own tree (`without rowid`). */
   narrow?: boolean;
+  /** Long texts that every load reads, which PostgreSQL is told not to compress. */
+  uncompressed?: string[];
   indexes?: Index[];
 }
 
