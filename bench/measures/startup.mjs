@@ -11,7 +11,9 @@ import { TURN, turnsOf } from '../harness/workload.mjs';
 export async function prepare({ site, scale }) {
   const db = await site.database('sqlite');
   const keep = await open(db, { background: false });
-  await fillSession(await keep.user('local').session('chat'), turnsOf(TURN));
+  const session = await keep.user('local').session('chat');
+  await fillSession(session, turnsOf(TURN));
+  await session.context();
   await keep.close();
 
   const commands = [
