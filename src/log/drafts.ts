@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
 import { countMessage } from '../context/tokens.js';
 import { invalid } from '../errors.js';
@@ -83,6 +84,26 @@ export function measure(format: MessageFormat, stored: string | null): Measures 
   const unsigned = format.outline(message).role === 'assistant' ? format.withoutReasoning(message) : message;
   const rest = unsigned === message ? tokens : unsigned === undefined ? 0 : countMessage(format, unsigned);
   return { tokens, signed_tokens: Math.max(0, tokens - rest), bytes: Buffer.byteLength(stored) };
+}
+
+/** A write of more bytes than this is not counted under a lock. */
+const SHORT_WRITE = 16 * 1024;
+
+/** Returns the function that gives the drafts with their measures. A short write is counted while it waits for its lock. */
+export function startMeasuring(format: MessageFormat, drafts: Draft[]): () => (Draft & Measures)[] {
+  let done: (Draft & Measures)[] | undefined;
+  const measured = () => (done ??= drafts.map((draft) => Object.assign(measure(format, draft.message), draft)));
+  if (drafts.reduce((sum, draft) => sum + bytesOf(draft), 0) > SHORT_WRITE) measured();
+  else {
+    setImmediate(() => {
+      try {
+        measured();
+      } catch {
+        // It fails again in the write, whose caller hears of it.
+      }
+    });
+  }
+  return measured;
 }
 
 /** Whether two stored values are equal, whatever the order of their keys. */

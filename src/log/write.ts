@@ -15,7 +15,7 @@ import { changeAppState, changeUserState } from '../state/shared-state.js';
 import { boolean, id, integer, options } from '../values/check.js';
 import { fingerprint } from '../values/fingerprint.js';
 import { TRUNK } from './branch.js';
-import { type Draft, type Measures, measure } from './drafts.js';
+import { type Draft, type Measures, startMeasuring } from './drafts.js';
 import { liveById, place } from './place.js';
 import { assertReached, rewind } from './rewind.js';
 import { inSession, lockSession, type SessionRow, saveSession } from './session-row.js';
@@ -89,7 +89,8 @@ function* announce({ runtime }: SessionRef, session: SessionRow, write: Write, p
 
 function* apply(
   ref: SessionRef,
-  drafts: (Draft & Measures)[],
+  drafts: Draft[],
+  measured: () => (Draft & Measures)[],
   write: Write,
   hash: string,
 ): Query<{ head: number; isWorkDue: boolean }> {
@@ -111,7 +112,7 @@ function* apply(
   if (rewindTo !== undefined) yield* rewind(session, rewindTo, now);
   const firstNew = session.head + 1;
   const live = rewindTo === undefined ? named : yield* liveById(ref, drafts);
-  const places = yield* place(session, drafts, { now, epoch, live });
+  const places = yield* place(session, measured(), { now, epoch, live });
   if (state.session?.size) {
     // State that comes with new events is as of the last of them. Otherwise it takes a number of its own.
     if (places.at(-1) !== session.head) session.head++;
@@ -139,11 +140,10 @@ function isPlain({ rewindTo, usage, state }: Write): boolean {
 }
 
 export async function write(ref: SessionRef, drafts: Draft[], given: Write): Promise<{ head: number }> {
-  const format = formatOf(ref.format);
-  const measured = drafts.map((draft) => Object.assign(measure(format, draft.message), draft));
+  const measured = startMeasuring(formatOf(ref.format), drafts);
   const hash = given.key === undefined ? '' : hashOf(drafts, given);
   const lane = isPlain(given) ? ref : undefined;
-  const { head, isWorkDue } = await commit(ref, () => apply(ref, measured, given, hash), lane);
+  const { head, isWorkDue } = await commit(ref, () => apply(ref, drafts, measured, given, hash), lane);
   if (isWorkDue) ref.runtime.wake();
   return { head };
 }
