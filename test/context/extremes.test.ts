@@ -80,3 +80,19 @@ test.each(Object.entries(kits))('a context in %s is well formed, wherever half a
     }
   }
 });
+
+test.each(['profile', 'tasks', 'summary'])('a restored %s with half a character is shown well formed', async (part) => {
+  const keep = await openKeep();
+  const chat = await keep.user('alice').session('chat');
+  await chat.append([user('Look.')]);
+  await chat.context();
+  const records = [];
+  for await (const record of chat.export()) {
+    records.push(record.type === 'epoch' ? { ...record, [part]: 'half \ud83d' } : record);
+  }
+  await keep.user('bob').restore(records);
+  const restored = await keep.user('bob').session('chat');
+  for (const { messages } of [await restored.context(), await restored.preview()]) {
+    expect(messages).toEqual([user('half \ufffd'), user('Look.')]);
+  }
+});
