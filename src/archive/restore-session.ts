@@ -8,7 +8,7 @@ import type { UserRow } from '../identity/users.js';
 import { scheduleExpiry } from '../lifecycle/expiry.js';
 import { bytesOf } from '../log/drafts.js';
 import type { EventRow } from '../log/event-row.js';
-import { inSession, isSession, makeRoomAt, readSession, type SessionRow } from '../log/session-row.js';
+import { inSession, isSession, readSession, type SessionRow } from '../log/session-row.js';
 import { requestExtraction, withdrawSources } from '../memory/index.js';
 import type { Runtime, SessionKey } from '../runtime.js';
 import { scheduleIndexing, unindex } from '../search/index.js';
@@ -118,7 +118,6 @@ export function* restoreSession(
     activity: Number(row.updated_at),
   };
   const assignments = Object.entries(columns).map(([column, value]) => sql`${raw(column)} = ${value}`);
-  yield* makeRoomAt(before.owner, columns.activity);
   yield* run`update sessions set ${join(assignments)} where ${isSession(before)}`;
   yield* recountCut(before);
 

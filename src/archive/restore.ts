@@ -2,9 +2,9 @@ import type { RestoredSession } from '../api/archive.js';
 import { topicOf } from '../changes/record.js';
 import type { Query } from '../db/query.js';
 import { invalid } from '../errors.js';
-import { lockUser } from '../identity/users.js';
+import { findUser, lockUser } from '../identity/users.js';
 import { findSession } from '../log/open-session.js';
-import { lockSession, type SessionRow } from '../log/session-row.js';
+import { lockSession, makeRoomAt, type SessionRow } from '../log/session-row.js';
 import { declareExtraction } from '../memory/declaration.js';
 import type { UserRef } from '../runtime.js';
 import { expected, id, options } from '../values/check.js';
@@ -30,7 +30,11 @@ function* lockExisting(ref: UserRef, name: string): Query<SessionRow | undefined
 function* apply(ref: UserRef, staged: StagedExport, rename: string | undefined) {
   const { runtime } = ref;
   // Sessions are locked before their user. They are looked up again, since only that lock stops new ones.
-  for (const { name } of staged.sessions) yield* lockExisting(ref, rename ?? name);
+  const root = (yield* findUser(ref))?.root;
+  for (const session of staged.sessions) {
+    const owner = (yield* lockExisting(ref, rename ?? session.name))?.owner ?? root;
+    if (owner !== undefined) yield* makeRoomAt(owner, Number(session.read().updated_at));
+  }
   const user = yield* lockUser(ref);
   yield* declareExtraction(ref);
   const sessions: RestoredSession[] = [];

@@ -86,10 +86,13 @@ export function latestActivity(owner: number, now: number): Sql {
   return sql`${greatest(now, sql`coalesce((${next}), 0)`)}`;
 }
 
-/** Before a session takes a place in the past: the one that was the latest then may have been written to since. */
+/**
+ * Before a session takes a place in the past: the one that was the latest then may have been written to since.
+ * That one is then locked, so call this before the user is.
+ */
 export function makeRoomAt(owner: number, activity: number): Query<void> {
   return run`
-    update sessions set activity = ${lastActivity} where id = (
+    update sessions set activity = ${lastActivity} where updated_at > ${activity} and id = (
       select id from sessions where owner = ${owner} and activity <= ${activity} order by activity desc limit 1)`;
 }
 

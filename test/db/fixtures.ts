@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { openDriver, type PostgresOptions } from '../../src/db/connect.js';
 import { createTable } from '../../src/db/create-table.js';
 import type { Database } from '../../src/db/database.js';
@@ -43,6 +43,12 @@ export async function outsider(url: string) {
   onTestFinished(() => client.end());
   await client.query(`set search_path = "${new URL(url).searchParams.get('schema')}"`);
   return client;
+}
+
+/** Resolves once some transaction waits for a lock that `client` holds. */
+export function blocking(client: pg.Client) {
+  const waiters = 'select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))';
+  return expect.poll(async () => (await client.query(waiters)).rowCount).toBeGreaterThan(0);
 }
 
 /** A module's text, with the built drivers and `url` in scope. */

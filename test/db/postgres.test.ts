@@ -8,7 +8,7 @@ import { hasPostgres, postgres } from '../support/databases.js';
 import { openKeep } from '../support/keep.js';
 import { hasPgBouncer, startPgBouncer } from '../support/pgbouncer.js';
 import { startProxy } from '../support/postgres-proxy.js';
-import { add, bodies, closing, insert, openNotes, outsider } from './fixtures.js';
+import { add, blocking, bodies, closing, insert, openNotes, outsider } from './fixtures.js';
 
 const schemaOf = (url: string) => new URL(url).searchParams.get('schema') as string;
 
@@ -17,12 +17,6 @@ async function proxied() {
   const proxy = await startProxy(direct);
   onTestFinished(() => proxy.stop());
   return { direct, proxy };
-}
-
-/** Resolves once some transaction waits for a lock that `client` holds. */
-function blocking(client: pg.Client) {
-  const waiters = 'select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))';
-  return expect.poll(async () => (await client.query(waiters)).rowCount).toBeGreaterThan(0);
 }
 
 describe.runIf(hasPostgres)('PostgreSQL', () => {

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { blocking, outsider } from '../db/fixtures.js';
 import { merged } from '../identity/support.js';
 import { user } from '../support/chat.js';
-import { databases } from '../support/databases.js';
+import { databases, hasPostgres, postgres } from '../support/databases.js';
 import { allOf, fakeClock, openKeep } from '../support/keep.js';
 
 describe.each(databases)("the order of a user's sessions on $name", ({ create }) => {
@@ -45,4 +46,24 @@ describe.each(databases)("the order of a user's sessions on $name", ({ create })
     await keep.user('ann').restore(records);
     expect(await order('ann')).toBe('cbra');
   });
+});
+
+test.runIf(hasPostgres)('a restore that must move a busy session waits for it before it locks the user', async () => {
+  const [url, clock] = [await postgres.create(), fakeClock()];
+  const keep = await openKeep(url, { clock: clock.now });
+  const busy = await keep.user('ann').session('busy');
+  clock.advance(1000);
+  const records = [];
+  for await (const record of (await keep.user('bob').session('old')).export()) records.push(record);
+  clock.advance(1000);
+  await busy.append([user('Hello.')]);
+
+  // It takes the locks of an append: the session, then the user.
+  const writer = await outsider(url);
+  await writer.query("begin; select from sessions where name = 'busy' for update");
+  const restoring = keep.user('ann').restore(records);
+  await blocking(writer);
+  await writer.query("select from users where name = 'ann' for update nowait; commit");
+  await restoring;
+  expect((await keep.user('ann').sessions()).items.map(({ id }) => id)).toEqual(['busy', 'old']);
 });
