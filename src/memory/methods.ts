@@ -3,7 +3,8 @@ import type { Memory, MemorySource, SessionMemory, UserMemory } from '../api/mem
 import { commitForUser, topicOf } from '../changes/record.js';
 import { all, type Query } from '../db/query.js';
 import { invalid, TurnkeepError } from '../errors.js';
-import { findUser, lockUser } from '../identity/users.js';
+import { findUser, inGroup, lockUser } from '../identity/users.js';
+import { silenceJobs } from '../jobs/lease.js';
 import { readSession } from '../log/session-row.js';
 import type { SessionRef, UserRef } from '../runtime.js';
 import { type Check, id, integer, oneOf, options, text, timeout } from '../values/check.js';
@@ -89,6 +90,8 @@ export function userMemory(ref: UserRef): UserMemory {
         return root;
       });
       db.notify(topicOf(root));
+      // Until the commit, a job could still begin and read the memory.
+      await db.write(() => silenceJobs(inGroup(root)));
       await db.scrub();
     },
   };

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { blocking, outsider } from '../db/fixtures.js';
 import { kits } from '../support/conversations/index.js';
-import { databases } from '../support/databases.js';
+import { databases, hasPostgres, postgres } from '../support/databases.js';
 import { allOf, fakeClock, gate, openKeep } from '../support/keep.js';
 import { stores } from '../support/stores.js';
 import { DAY, echoes, exchange, MINUTE, placesOf, readTables, say } from './support.js';
@@ -345,4 +346,29 @@ describe.each(databases)('a long retention run on $name', ({ create }) => {
     expect((await second.info()).head).toBe(1);
     expect((await foreign.info()).status).toBe('active');
   });
+});
+
+it.runIf(hasPostgres)('keeps no quote from a job that began while the memory was being forgotten', async () => {
+  const [url, slow] = [await postgres.create(), gate()];
+  async function extractor({ known }) {
+    await slow.pass();
+    throw new Error(`cannot reconcile ${known[0].text}`);
+  }
+  const keep = await openKeep(url, { extractor });
+  const user = keep.user('alice');
+  const memory = await user.remember(`Lives at ${MARKER}`);
+  await (await user.session('other')).append(say('Hello'));
+
+  const holder = await outsider(url);
+  await holder.query('begin; select from memories for update');
+  const forgetting = user.forget(memory.id);
+  await blocking(holder);
+  const draining = keep.drain();
+  await slow.reached;
+  await holder.query('commit');
+  await forgetting;
+  slow.open();
+  await draining;
+  expect((await keep.jobs({ failed: true })).items).toMatchObject([{ session: 'other', attempts: 1 }]);
+  expect(await placesOf(url, MARKER)).toEqual([]);
 });
