@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { blocking, outsider } from '../db/fixtures.js';
 import { merged } from '../identity/support.js';
-import { user } from '../support/chat.js';
+import { range, user } from '../support/chat.js';
 import { databases, hasPostgres, postgres } from '../support/databases.js';
 import { allOf, fakeClock, openKeep } from '../support/keep.js';
 
 describe.each(databases)("the order of a user's sessions on $name", ({ create }) => {
-  async function start() {
+  async function start(options = {}) {
     const clock = fakeClock();
-    const keep = await openKeep(await create(), { clock: clock.now });
+    const keep = await openKeep(await create(), { clock: clock.now, ...options });
     /** Appends to each `user/session` in turn, moving the clock by `step` before each. */
     async function write(names, step = 1000) {
       for (const [owner, id] of names.map((name) => name.split('/'))) {
@@ -36,6 +36,20 @@ describe.each(databases)("the order of a user's sessions on $name", ({ create })
     expect(await order('ann')).toBe('cdab');
     await write(['ann/d', 'ann/b']);
     expect(await order('ann')).toBe('bdca');
+  });
+
+  test("decides which of a merged group's sessions the scorer hears of", async () => {
+    let events = 0;
+    const mergeScorer = ({ into }) => {
+      events = into.hours.reduce((a, b) => a + b);
+      return { score: 1, findings: [] };
+    };
+    const { keep, write } = await start({ mergeScorer });
+    await write(['bob/b', ...range(1, 20).map((n) => `ann/a${n}`), 'bob/b', 'eve/e']);
+    await merged(keep, 'bob', 'ann');
+    await merged(keep, 'eve', 'ann');
+    // The latest twenty: both events of `b`, and one from each of nineteen others.
+    expect(events).toBe(21);
   });
 
   test('gives a restored session the place of its last write', async () => {

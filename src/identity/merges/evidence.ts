@@ -1,7 +1,7 @@
 import type { Page } from '../../api/common.js';
 import type { Evidence, MergeParty, RecordedEvidence } from '../../api/identity.js';
 import { all, among, greatest, only, type Query, run, sql } from '../../db/query.js';
-import { inSession } from '../../log/session-row.js';
+import { inSession, lastActivity } from '../../log/session-row.js';
 import type { SessionKey, UserRef } from '../../runtime.js';
 import { type Check, id, options } from '../../values/check.js';
 import { DEFAULT_PAGE, pageOf, type pageOptions } from '../../values/page.js';
@@ -69,7 +69,7 @@ function* othersShowing(app: number, { kind, value }: Evidence, parties: number[
 function* hoursOf(root: number): Query<number[]> {
   const sessions = yield* all<SessionKey>`
     select owner, id from sessions where owner ${inGroup(root)} and kind = 'interactive'
-    order by activity desc limit ${SESSIONS}`;
+    order by ${lastActivity} desc limit ${SESSIONS}`;
   const seen: number[] = [];
   for (const session of sessions) {
     const events = yield* all<{ at: number }>`
