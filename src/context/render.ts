@@ -32,7 +32,7 @@ export interface Rendered {
   openCalls: string[];
   /** Whether a result that is still awaited would change what these messages show, and not just add to them. */
   unsettled: boolean;
-  /** Whether a message may hold a lone surrogate. Stored JSON escapes those, and a restored opening may be any text. */
+  /** Whether a message may hold a lone surrogate. Stored JSON escapes those, and what we add has none. */
   suspect: boolean;
 }
 
@@ -143,8 +143,7 @@ export function render(scene: Scene): Rendered {
   const { format, layout, carried, tail } = scene;
   const tokens = layout.promptTokens + layout.openingTokens;
   const events = [...carried, ...tail];
-  const opening = openingText(scene.opening);
-  const suspect = !opening.isWellFormed() || events.some(({ row }) => row.message.includes('\\u'));
+  const suspect = events.some(({ row }) => row.message.includes('\\u'));
   const total: Rendered = { leading: [], messages: [], tokens, bytes: 0, openCalls: [], unsettled: false, suspect };
 
   // In a view of several branches, one branch's leading system message may follow another's conversation.
@@ -153,6 +152,7 @@ export function render(scene: Scene): Rendered {
   const leading = firstOther < 0 ? events.length : firstOther;
   total.leading = events.slice(0, leading).map((event) => present(scene, event, total));
 
+  const opening = openingText(scene.opening);
   if (opening) total.messages.push(format.note(opening));
   for (const event of carried.slice(leading)) addCarried(scene, event, total);
   const steps = stepsOf(tail.slice(Math.max(0, leading - carried.length)), format.splitsReplies);

@@ -4,6 +4,8 @@ import { coded, type Field, flag, object, plain, type Shape } from './shape.js';
 
 const listOf = <T>(check: Check<T>): Check<T[]> => arrayOf(check, Number.MAX_SAFE_INTEGER);
 const size = number(-Number.MAX_VALUE, Number.MAX_VALUE);
+/** A context shows these as they are. */
+const opening: Check<string> = (value, path) => string(value, path).toWellFormed();
 
 const branch: Field = {
   column: 'view',
@@ -71,9 +73,9 @@ export const epochShape: Shape = {
     compactedThrough: plain('through', integer()),
     degraded: flag('degraded'),
     prompt: plain('prompt', id, ''),
-    profile: coded('profile', string, null),
-    tasks: coded('tasks', string, null),
-    summary: coded('summary', string, null),
+    profile: coded('profile', opening, null),
+    tasks: coded('tasks', opening, null),
+    summary: coded('summary', opening, null),
     layout: coded('layout', layout),
     shown: plain('shown', id, null),
   },
