@@ -110,6 +110,14 @@ export function among(values: readonly number[] | readonly string[]): Either {
   return either({ sqlite: sql`in (select value from json_each(${list}))`, postgres });
 }
 
+/**
+ * `not exists` as one look-up for each row. PostgreSQL makes `not exists` a join, and without statistics, as after a
+ * crash or inside a restore, that join reads all of one side for each row of the other.
+ */
+export function noRowIn(tableAndCondition: Sql): Sql {
+  return sql`(select 1 from ${tableAndCondition} limit 1) is null`;
+}
+
 /** Locks the selected rows until commit. SQLite has one writer, which holds everything. */
 export const forUpdate = either({ sqlite: nothing, postgres: raw('for update') });
 export const skipLocked = either({ sqlite: nothing, postgres: raw('for update skip locked') });

@@ -1,4 +1,4 @@
-import { one, type Query } from '../db/query.js';
+import { noRowIn, one, type Query, sql } from '../db/query.js';
 import type { SessionKey } from '../runtime.js';
 import { inSession } from './session-row.js';
 
@@ -12,11 +12,10 @@ export function* isUnchanged(
 ): Query<boolean> {
   return !(yield* one`
     select 1 from events was where ${inSession(session)} and hidden_at > ${head} and seq <= ${through}
-      and not exists (
-        select 1 from events live
+      and ${noRowIn(sql`events live
         where live.owner = was.owner and live.session = was.session and live.hidden_at = 0 and live.seq = was.seq
           and live.erased = 0 and live.branch = was.branch and live.pin = was.pin
           and coalesce(live.author, '') = coalesce(was.author, '')
-          and coalesce(live.message, '') = coalesce(was.message, ''))
+          and coalesce(live.message, '') = coalesce(was.message, '')`)}
     limit 1`);
 }

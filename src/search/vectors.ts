@@ -1,6 +1,6 @@
 import type { Embedder } from '../api/search.js';
 import type { Database } from '../db/database.js';
-import { either, nothing, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
+import { either, noRowIn, nothing, one, type Query, raw, run, type Sql, sql } from '../db/query.js';
 import { TurnkeepError } from '../errors.js';
 import { inSession, lockSession, readSession } from '../log/session-row.js';
 import type { SessionKey } from '../runtime.js';
@@ -95,8 +95,8 @@ function resized(stored: Vector, given: Vector): TurnkeepError {
 
 /** A condition on `memories`. */
 export function lacksVector(tag: number): Sql {
-  return sql`not exists (select 1 from search_memory_vectors v
-    where v.owner = memories.owner and v.memory = memories.id and v.embedder = ${tag})`;
+  return noRowIn(sql`search_memory_vectors v
+    where v.owner = memories.owner and v.memory = memories.id and v.embedder = ${tag}`);
 }
 
 /** Keeps a memory from being deleted between our look at it and the commit. */

@@ -1,5 +1,5 @@
 import type { Guarantee, Problem } from '../../api/archive.js';
-import { one, type Query, type Sql, sql } from '../../db/query.js';
+import { noRowIn, one, type Query, type Sql, sql } from '../../db/query.js';
 import { TRUNK } from '../../log/branch.js';
 import { inSession, type SessionRow } from '../../log/session-row.js';
 
@@ -7,6 +7,10 @@ export type Fault = Pick<Problem, 'guarantee' | 'message'>;
 
 /** `breach` selects, as `n`, a number for each row that breaks the rule. `#` in the message stands for the first. */
 type Rule = [guarantee: Guarantee, message: string, breach: Sql];
+
+function lacks(session: SessionRow, hiddenAt: Sql, seq: Sql): Sql {
+  return noRowIn(sql`events other where ${inSession(session)} and hidden_at = ${hiddenAt} and seq = ${seq}`);
+}
 
 function numbering(session: SessionRow): Rule[] {
   const { head } = session;
@@ -33,7 +37,7 @@ function numbering(session: SessionRow): Rule[] {
       'Order',
       'event # replaces one that is missing',
       sql`select seq as n from ${events} and written_at > seq
-        and not exists (select 1 from events old where ${own} and old.hidden_at = events.written_at and old.seq = events.seq)`,
+        and ${lacks(session, sql`events.written_at`, sql`events.seq`)}`,
     ],
     // Rewinds, changes of state and forks all leave numbers without an event. The session's total tells a loss from them.
     [
@@ -76,9 +80,10 @@ function summaries(session: SessionRow): Rule[] {
     [
       'Coverage',
       'the summary through # covers an event that was rewound since',
-      sql`${cuts} and activated > 0 and exists (
-        select 1 from events e where ${own} and e.hidden_at >= summaries.activated and e.seq <= summaries.through
-          and not exists (select 1 from events r where ${own} and r.hidden_at = 0 and r.seq = e.seq))`,
+      sql`with rewinds as materialized (
+          select hidden_at, min(seq) as first from events
+          where ${own} and hidden_at > 0 and ${lacks(session, sql`0`, sql`events.seq`)} group by hidden_at)
+        ${cuts} and activated > 0 and exists (select 1 from rewinds where hidden_at >= activated and first <= through)`,
     ],
     [
       'Extraction first',
