@@ -19,7 +19,7 @@ async function placesIn(session: Session): Promise<Map<string, number[]>> {
 }
 
 /** An append is two adjacent events or, if it was not acknowledged, perhaps none. */
-function judge({ name, acknowledged, head }: Attempt, seqs: number[]): string[] {
+function judge({ name, acknowledged }: Attempt, head: number | undefined, seqs: number[]): string[] {
   const [first = 0, second] = seqs;
   if (seqs.length === 0) return acknowledged ? [`The append ${name} was acknowledged at ${head}, and is lost`] : [];
   if (seqs.length > 2) return [`The append ${name} is doubled, at ${seqs.join(', ')}`];
@@ -32,11 +32,12 @@ async function auditSession(keep: Keep, user: string, id: string, attempts: Atte
   const places = await placesIn(session);
   const { state } = await session.window();
   const faults: string[] = [];
-  for (const attempt of attempts.filter((other) => other.user === user && other.session === id)) {
+  const isHere = ({ kind, session, appendTo }: Attempt) => (kind === 'append' ? appendTo.includes(id) : session === id);
+  for (const attempt of attempts.filter((other) => other.user === user && isHere(other))) {
     const { kind, name, scope, acknowledged } = attempt;
     if (kind === 'set' && acknowledged && !state[scope][name]) faults.push(`The ${scope} state key ${name} is lost`);
     if (kind !== 'append') continue;
-    faults.push(...judge(attempt, places.get(name) ?? []));
+    faults.push(...judge(attempt, attempt.heads?.[id], places.get(name) ?? []));
     places.delete(name);
   }
   for (const name of places.keys()) faults.push(`${user}'s session ${id} holds ${name}, which nobody wrote there`);

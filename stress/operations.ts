@@ -7,13 +7,16 @@ export interface Operation {
   name: string;
   user: string;
   session: string;
+  /** Where an append goes: to `session`, or to all the user's sessions. */
+  appendTo: string[];
   scope: 'session' | 'user' | 'app';
 }
 
 /** An operation that was sent, and what its sender was told. */
 export interface Attempt extends Operation {
   acknowledged?: boolean;
-  head?: number;
+  /** By session. */
+  heads?: Record<string, number>;
 }
 
 export type Random = () => number;
@@ -34,11 +37,13 @@ export function pick<T>(random: Random, choices: readonly T[]): T {
 const KINDS = [...Array(6).fill('append'), 'set', 'set', 'context', 'compact'] as Operation['kind'][];
 
 export function nextOperation(random: Random, name: string): Operation {
+  const session = pick(random, SESSIONS);
   return {
     name,
     kind: pick(random, KINDS),
     user: pick(random, USERS),
-    session: pick(random, SESSIONS),
+    session,
+    appendTo: pick(random, [[session], SESSIONS]),
     scope: pick(random, ['session', 'user', 'app'] as const),
   };
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Operation } from './operations.js';
 
 export interface Answer {
-  head?: number;
+  heads?: Record<string, number>;
   unavailable?: boolean;
   killed?: boolean;
   fault?: string;

@@ -35,9 +35,9 @@ export async function storm({ url, seed, kills, restarts, deadline }: Plan) {
       const pause = random() * 200;
       attempts.push(attempt);
       for (;;) {
-        const { head, killed, unavailable, fault } = await slot.perform(attempt);
+        const { heads, killed, unavailable, fault } = await slot.perform(attempt);
         if (unavailable && !restarts) faults.push(`${attempt.kind} was UNAVAILABLE on SQLite`);
-        Object.assign(attempt, { head, acknowledged: !killed && !unavailable && !fault });
+        Object.assign(attempt, { heads, acknowledged: !killed && !unavailable && !fault });
         await sleep(pause);
         if (attempt.acknowledged || !retries || !goesOn()) break;
         counts.retries++;
