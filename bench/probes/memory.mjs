@@ -23,9 +23,11 @@ export async function serve(url, counts) {
   const usage = [];
   for (const count of counts) {
     await Promise.all(Array.from({ length: AT_ONCE }, () => serveUntil(count)));
-    globalThis.gc();
-    // Freed pages go back to the system on another thread.
-    await sleep(500);
+    // One collection leaves V8 with up to 50 MiB of empty pages. They go back to the system later, on another thread.
+    for (let collection = 0; collection < 3; collection++) {
+      globalThis.gc();
+      await sleep(500);
+    }
     usage.push(process.memoryUsage());
   }
   await keep.close();
