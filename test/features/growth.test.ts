@@ -1,8 +1,9 @@
 import { Session as Inspector } from 'node:inspector/promises';
 import { describe, expect, test } from 'vitest';
+import { sqliteLibrary } from '../../src/storage/db/sqlite/library.js';
 import { range, turns } from '../support/chat.js';
 import { kits } from '../support/conversations/index.js';
-import { databases } from '../support/databases.js';
+import { databases, sqlite } from '../support/databases.js';
 import { openKeep } from '../support/keep.js';
 import { openWatched } from '../support/watched-store.js';
 
@@ -87,6 +88,21 @@ describe.each(databases)(
     });
   },
 );
+
+test("SQLite goes through none of a user's other memories to store one", async () => {
+  const url = await sqlite.create();
+  const { keep, watch } = await openWatched(url);
+  const texts = new Set();
+  watch.onStatement = (text) => texts.add(text);
+  for (const text of ['Lives in Oslo.', 'Lives in Bergen.']) await keep.user('ada').remember(text, { key: 'home' });
+
+  const db = new (sqliteLibrary().DatabaseSync)(url);
+  const steps = [...texts].flatMap((text) => db.prepare(`explain query plan ${text}`).all());
+  db.close();
+  const ofMemories = steps.map(({ detail }) => detail).filter((detail) => /memories/.test(detail));
+  expect(ofMemories).not.toEqual([]);
+  expect(ofMemories.filter((detail) => /^SCAN|\(owner=\?\)/.test(detail))).toEqual([]);
+});
 
 /** How many function calls `work` makes, as V8 counts them. Unlike a time, that does not depend on the machine's load. */
 async function callsMadeBy(work) {

@@ -23,7 +23,8 @@ function* placeNow(runtime: Runtime, owner: number, { text, key }: Statement, co
   const withText = sql`memories where owner = ${owner} and hash = ${hashOfText(text)}`;
   const rivals = yield* together(
     all<{ id: number }>`select id from ${withText}`,
-    latestUnder(owner, sql`select key from ${withText} union select cast(${key} as text)`),
+    // For a plain `union`, SQLite would read all of the owner's memories, to have their keys in order.
+    latestUnder(owner, sql`select key from ${withText} union all select cast(${key} as text)`),
   );
   const evidence = yield* evidenceFor([corrected, ...rivals.flat().map(({ id }) => id)]);
   return { ...NO_EVENT, ...(yield* momentAfter(owner, runtime.now(), evidence)) };
