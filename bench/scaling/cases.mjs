@@ -73,7 +73,7 @@ export const cases = {
     },
   ],
   'memories of two merged users': [
-    300,
+    1000,
     async (keep, n) => {
       const remember = (user) => each(n, (index) => keep.user(user).remember(`${user} ${index}`, { key: `k${index}` }));
       await remember('bob');
@@ -178,7 +178,7 @@ export const cases = {
     },
   ],
   users: [
-    300,
+    1000,
     async (keep, n) => ({
       append: () => each(n, async (index) => (await keep.user(`u${index}`).session('chat')).append([say(0)])),
       jobs: () => readAll(keep.jobs),

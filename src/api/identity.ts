@@ -158,7 +158,7 @@ export interface Account {
   credentials: number;
 }
 
-/** A state value or a memory that a claim or a merge brought, and that another under the same key hides. */
+/** A state value or a memory that a claim or a merge brought, and that another hides. `key` is empty for a memory without one. */
 export type Collision = { key: string; from: string } & (
   | { kind: 'state'; value: unknown }
   | { kind: 'memory'; text: string }

@@ -10,11 +10,11 @@ export interface Page<T> {
 
 export const DEFAULT_PAGE = 100;
 
-/** A cursor is the sort key of the last item shown: `length` whole numbers. */
-export function cursor(length: number): Check<number[]> {
+/** A cursor is the sort key of the last item shown: a few whole numbers, as many as one of `lengths`. */
+export function cursor(...lengths: number[]): Check<number[]> {
   return (value, path) => {
     const parts = string(value, path).split('_');
-    if (parts.length === length && parts.every((part) => /^-?\d{1,16}$/.test(part))) return parts.map(Number);
+    if (lengths.includes(parts.length) && parts.every((part) => /^-?\d{1,16}$/.test(part))) return parts.map(Number);
     throw invalid(path, 'is not a cursor of this list');
   };
 }

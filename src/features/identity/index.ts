@@ -7,7 +7,7 @@ import type { AppRef, UserRef } from '../../storage/runtime.js';
 import { listAccounts } from './accounts.js';
 import { signedIn } from './actor.js';
 import { listAudit } from './audit.js';
-import { listCollisions } from './collisions.js';
+import { collisionsOptions, listCollisions } from './collisions.js';
 import { holderOf, listCredentials, unlink } from './credentials/linked.js';
 import { confirmLink, requestLink } from './credentials/links.js';
 import { normalise } from './credentials/normalise.js';
@@ -89,6 +89,9 @@ export function userIdentity(ref: UserRef): UserIdentity {
     credentials: paged(listCredentials),
     evidence: paged(listEvidence),
     audit: paged(listAudit),
-    collisions: paged(listCollisions),
+    async collisions(given) {
+      const page = collisionsOptions(given, 'options');
+      return db.read(() => listCollisions(ref, page));
+    },
   };
 }

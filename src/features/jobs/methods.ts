@@ -1,16 +1,14 @@
-import type { Page } from '../../api/common.js';
-import type { Job, KeepJobs } from '../../api/jobs.js';
+import type { KeepJobs } from '../../api/jobs.js';
 import { abortSignal, boolean, id, options, timeout } from '../../base/check.js';
-import { cursor, DEFAULT_PAGE, pageLimit } from '../../base/page.js';
-import { all, nothing, type Query, run, sql } from '../../storage/db/query.js';
+import { nothing, run, sql } from '../../storage/db/query.js';
 import type { JobHandler } from '../../storage/jobs/queue.js';
 import type { AppRef, Runtime } from '../../storage/runtime.js';
 import { findUser, inGroup } from '../../storage/users.js';
+import { jobsOptions, listJobs } from './list.js';
 import { runWorker, type WorkerRun } from './worker.js';
 
 const drainOptions = options({ user: id, timeout, everyApp: boolean, dueOnly: boolean });
 const workOptions = options({ signal: abortSignal, everyApp: boolean });
-const jobsOptions = options({ cursor: cursor(1), limit: pageLimit, failed: boolean });
 const retryOptions = options({ user: id });
 
 /** Runs a worker until it finishes, `signal` aborts or the store is closed. `close()` waits for it. */
@@ -35,44 +33,6 @@ export async function runUntilClosed(
     runtime.onClose.delete(stop);
     signal?.removeEventListener('abort', stop);
   }
-}
-
-interface JobRow {
-  kind: string;
-  user_name: string | null;
-  session_name: string | null;
-  created_at: number;
-  due_at: number;
-  lease: string | null;
-  attempts: number;
-  error: string | null;
-}
-
-/** Paged by offset, because jobs come and go and have no stable key to resume from. */
-function* listJobs({ app, runtime }: AppRef, given: ReturnType<typeof jobsOptions>): Query<Page<Job>> {
-  const { cursor: [offset = 0] = [], limit = DEFAULT_PAGE, failed } = given;
-  const rows = yield* all<JobRow>`
-    select j.kind, u.name as user_name, s.name as session_name, j.created_at, j.due_at, j.lease, j.attempts, j.error
-    from jobs j left join users u on u.id = j.owner left join sessions s on s.id = j.session
-    where j.app = (select id from apps where name = ${app})
-      ${failed === undefined ? nothing : failed ? sql`and j.attempts > 0` : sql`and j.attempts = 0`}
-    order by j.created_at, j.owner, j.session, j.kind, j.topic limit ${limit + 1} offset ${Math.max(0, offset)}`;
-  const now = runtime.now();
-  const items = rows.slice(0, limit).map(
-    (row): Job => ({
-      kind: row.kind,
-      ...(row.user_name !== null && { user: row.user_name }),
-      ...(row.session_name !== null && { session: row.session_name }),
-      createdAt: row.created_at,
-      dueAt: row.due_at,
-      // While a job is leased, `due_at` is the end of the lease.
-      running: row.lease !== null && row.due_at > now,
-      ...(row.due_at <= now && { overdue: now - row.due_at }),
-      attempts: row.attempts,
-      ...(row.error !== null && { error: JSON.parse(row.error) }),
-    }),
-  );
-  return rows.length > limit ? { items, next: String(offset + limit) } : { items };
 }
 
 export function jobMethods(ref: AppRef, handlers: JobHandler[]): KeepJobs {

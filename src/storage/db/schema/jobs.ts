@@ -22,7 +22,10 @@ const jobs: Table = {
   },
   key: ['owner', 'session', 'app', 'kind', 'topic'],
   narrow: true,
-  indexes: [{ name: 'due', on: ['kind', 'due_at'] }],
+  indexes: [
+    { name: 'due', on: ['kind', 'due_at'] },
+    { name: 'created', on: ['created_at'] },
+  ],
 };
 
 export const jobTables = [jobs];

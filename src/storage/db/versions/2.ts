@@ -270,7 +270,10 @@ export const version2: readonly Table[] = [
     },
     key: ['owner', 'session', 'app', 'kind', 'topic'],
     narrow: true,
-    indexes: [{ name: 'due', on: ['kind', 'due_at'] }],
+    indexes: [
+      { name: 'due', on: ['kind', 'due_at'] },
+      { name: 'created', on: ['created_at'] },
+    ],
   },
   {
     name: 'changes',
