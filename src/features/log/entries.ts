@@ -85,6 +85,7 @@ export function bytesOf({ message, meta }: Pick<EncodedEntry, 'message' | 'meta'
 export function* measuring(format: MessageFormat, stored: string | null): Steps<Measures> {
   if (stored === null) return { tokens: 0, signed_tokens: 0, bytes: 0 };
   const message = decode(stored);
+  yield;
   const tokens = yield* countingMessage(format, message);
   const unsigned = format.outline(message).role === 'assistant' ? format.withoutReasoning(message) : message;
   const rest = unsigned === message ? tokens : unsigned === undefined ? 0 : yield* countingMessage(format, unsigned);

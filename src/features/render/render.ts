@@ -67,6 +67,17 @@ function limitOn({ squeeze, previewAbove }: Layout, { seq, row, outline, limit }
   return Math.min(squeezed, outline.role === 'tool' ? (limit ?? previewAbove) : none);
 }
 
+/** The latest preview of each message. Planning renders several times, and a preview reads all of a large message. */
+const previews = new WeakMap<object, { limit: number; value: unknown; tokens: number }>();
+
+function previewOnce(format: MessageFormat, { message, seq, outline }: Loaded, limit: number) {
+  const known = previews.get(message as object);
+  if (known?.limit === limit) return known;
+  const made = (outline.role === 'user' ? previewOfRequest : previewOf)(format, message, seq, limit);
+  previews.set(message as object, { ...made, limit });
+  return made;
+}
+
 /** Applies the epoch's limits to one message, and adds its size to `total`. Returns undefined if nothing of it is left. */
 function present(renderInput: RenderInput, event: Loaded, total: Rendered): unknown {
   const { format, layout } = renderInput;
@@ -84,10 +95,7 @@ function present(renderInput: RenderInput, event: Loaded, total: Rendered): unkn
     if (message !== whole) tokens = countMessage(format, message);
   }
   const limit = limitOn(layout, event);
-  if (tokens > limit) {
-    const preview = event.outline.role === 'user' ? previewOfRequest : previewOf;
-    ({ value: message, tokens } = preview(format, message, seq, limit));
-  }
+  if (tokens > limit) ({ value: message, tokens } = previewOnce(format, { ...event, message }, limit));
   total.tokens += tokens;
   total.bytes += message === whole ? row.bytes : Buffer.byteLength(encode(message, 'message'));
   return message;

@@ -22,12 +22,13 @@ const stateKey: Check<string> = (value, path) => {
 
 /** A key whose value is `undefined` is unset. */
 export const stateChanges: Check<StateChanges> = (value, path) => {
-  const entries = Object.entries(record(value, path));
-  if (entries.length > LIMITS.batch) throw tooLarge(path, entries.length, LIMITS.batch, 'keys');
+  const values = record(value, path);
+  const keys = Object.keys(values);
+  if (keys.length > LIMITS.batch) throw tooLarge(path, keys.length, LIMITS.batch, 'keys');
   return new Map(
-    entries.map(([key, next]) => [
+    keys.map((key) => [
       stateKey(key, `a key of ${path}`),
-      next === undefined ? null : encode(next, `${path}.${key}`),
+      values[key] === undefined ? null : encode(values[key], `${path}.${key}`),
     ]),
   );
 };

@@ -33,7 +33,8 @@ export function measure(message: unknown, prices: Prices): Size {
     if (text !== undefined) size.texts.push(text);
     else if (media) size.tokens += mediaCost(media, prices);
     if (isToolFrame(fields)) size.tokens += TOOL_FRAME;
-    for (const [key, value] of Object.entries(fields)) {
+    for (const key of Object.keys(fields)) {
+      const value = fields[key];
       if (value == null || (typeof value === 'string' && LABEL.test(key))) continue;
       if (typeof value === 'string' && isEncrypted(fields, key)) size.tokens += encryptedCost(value, fields);
       else if (isToolData(fields, key)) size.texts.push(readableJson(value));

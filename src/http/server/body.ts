@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { invalid, messageOf, TurnkeepError } from '../../base/errors.js';
 import { LIMITS, tooLarge } from '../../base/limits.js';
-import { pace } from '../../base/pace.js';
+import { pace, paced, type Steps } from '../../base/pace.js';
 import { ENVELOPE, JSON_TYPE, MAX_DEPTH, unpack } from '../protocol/envelope.js';
 import { linesOf } from '../protocol/lines.js';
 import { Refusal } from './problem.js';
@@ -11,6 +11,7 @@ const READ_AS_JSON = ['', JSON_TYPE, 'application/x-www-form-urlencoded', 'text/
 const [QUOTE, BACKSLASH, OPEN, CLOSE] = [0x22, 0x5c, 0x7b, 0x7d];
 /** With this bit set, a square bracket reads as a brace. */
 const BRACE = 0x20;
+const CHARACTERS_PER_STEP = 256 * 1024;
 
 /** What is read of a request. */
 export interface Upload {
@@ -52,27 +53,40 @@ async function* textOf(request: Upload, limit: number): AsyncGenerator<string> {
 }
 
 /** Refuses deep nesting before parsing, because `JSON.parse` takes seconds on megabytes of brackets. */
-function assertShallow(text: string, path: string): void {
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < text.length; index++) {
+function* checkingDepth(text: string, path: string): Steps<void> {
+  const scan = { index: 0, depth: 0, inString: false };
+  for (;;) {
+    scanTo(text, Math.min(text.length, scan.index + CHARACTERS_PER_STEP), scan);
+    if (scan.depth > MAX_DEPTH) throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
+    if (scan.index >= text.length) return;
+    yield;
+  }
+}
+
+/** Moves `scan` on to `end`, or to the first bracket that is too deep. */
+function scanTo(text: string, end: number, scan: { index: number; depth: number; inString: boolean }): void {
+  let { index, depth, inString } = scan;
+  for (; index < end && depth <= MAX_DEPTH; index++) {
     const code = text.charCodeAt(index);
     if (code === QUOTE) inString = !inString;
     else if (inString) index += code === BACKSLASH ? 1 : 0;
     else if ((code | BRACE) === CLOSE) depth--;
-    else if ((code | BRACE) === OPEN && ++depth > MAX_DEPTH) {
-      throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
-    }
+    else if ((code | BRACE) === OPEN) depth++;
   }
+  Object.assign(scan, { index, depth, inString });
 }
 
-function parse(text: string, path: string): unknown {
-  assertShallow(text, path);
+/** Parsing cannot be broken up, so other requests are let in before and after it. */
+async function parse(text: string, path: string): Promise<unknown> {
+  await paced(checkingDepth(text, path));
+  let json: unknown;
   try {
-    return JSON.parse(text);
+    json = JSON.parse(text);
   } catch (error) {
     throw invalid(path, `is not JSON: ${messageOf(error)}`);
   }
+  await pace();
+  return json;
 }
 
 /** An empty body is an empty object. */
@@ -84,15 +98,14 @@ export async function readJson(request: Upload, limit: number): Promise<unknown>
   let text = '';
   for await (const piece of textOf(request, limit)) text += piece;
   if (text === '') return {};
-  const json = parse(text, 'the body');
+  const json = await parse(text, 'the body');
   return type === ENVELOPE ? unpack(json) : json;
 }
 
 export async function readLines(request: Upload, limit: number): Promise<unknown[]> {
   const records: unknown[] = [];
   for await (const line of linesOf(textOf(request, limit))) {
-    records.push(parse(line, `records[${records.length}]`));
-    await pace();
+    records.push(await parse(line, `records[${records.length}]`));
   }
   return records;
 }

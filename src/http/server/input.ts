@@ -34,7 +34,8 @@ function placeOf(schema: z.ZodObject, [first, ...rest]: PropertyKey[]): string {
 
 /**
  * As much of `value` as zod needs to find its first fault. Given all of it, zod would describe every bad item of an
- * array and every byte of a binary that stands where an object should, which can take all the memory there is.
+ * array, every unknown field, and every byte of a binary that stands where an object should, which can take all the
+ * memory there is.
  */
 function bounded(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodOptional) return bounded(schema.unwrap(), value);
@@ -47,9 +48,13 @@ function bounded(schema: z.core.$ZodType, value: unknown): unknown {
   }
   if (!(schema instanceof z.ZodObject) || !isRecord(value)) return value;
   if (ArrayBuffer.isView(value)) return 'bytes';
-  const copy = { ...value };
-  for (const [name, field] of Object.entries(schema.shape)) if (name in copy) copy[name] = bounded(field, copy[name]);
-  return copy;
+  const known = Object.entries(schema.shape).filter(([name]) => Object.hasOwn(value, name));
+  const isStrict = schema.def.catchall instanceof z.ZodNever;
+  const unknown = isStrict ? Object.keys(value).find((name) => !Object.hasOwn(schema.shape, name)) : undefined;
+  return Object.fromEntries([
+    ...known.map(([name, field]) => [name, bounded(field, value[name])]),
+    ...(unknown === undefined ? [] : [[unknown, value[unknown]]]),
+  ]);
 }
 
 const unbounded = new WeakSet<object>();

@@ -51,6 +51,7 @@ async function* textsOf<T>(
   do {
     const part = first ?? (await read(cursor, left));
     first = undefined;
+    await pace();
     const text = isEnvelope ? extras.take(part, cursor, sent) : packPlain(part.items).text;
     if (part.items.length > 0) yield `${sent > 0 ? ',' : ''}${text.slice(1, -1)}`;
     sent += part.items.length;

@@ -1,3 +1,4 @@
+import { beginSlice } from '../../base/pace.js';
 import { type Compiled, compile, weightOf } from './compile.js';
 import type { Dialect, Query } from './query.js';
 import type { Row } from './row-maker.js';
@@ -54,6 +55,8 @@ export class Pipeline {
     if (statements.length === 0) return [];
     const answers = await this.connection.send(statements);
     this.opened ??= answers;
+    // Decoding the rows counts towards the slice of the caller's next `pace()`.
+    beginSlice();
     return answers;
   }
 }

@@ -80,12 +80,14 @@ export function* completeEvent(format: MessageFormat, row: Row, path: string): S
   const stored = row.message === null ? null : String(row.message);
   if (stored !== null) {
     const message = decode(stored);
+    yield;
     format.validate(message, `${path}.message`);
     if (row.pin === Pin.leading && format.outline(message).role !== 'system') {
       throw invalid(`${path}.pin`, 'can be "leading" only on a system message');
     }
   } else if (row.meta === null && !row.erased) throw invalid(path, 'must have a message, meta or both');
   else if (row.pin !== Pin.none) throw invalid(`${path}.pin`, 'needs a message to pin');
+  yield;
   return { ...row, written_at: row.written_at || (row.seq ?? null), ...(yield* measuring(format, stored)) };
 }
 

@@ -1,6 +1,6 @@
 import type { ExportRecord } from '../../../api/archive.js';
 import { anything, arrayOf, boolean, type Check, expected, integer, options, string } from '../../../base/check.js';
-import { decode, type Extra, encode, split, unsplit } from '../../../base/codec.js';
+import { decode, type Extra, encode, isPlainJson, split, unsplit } from '../../../base/codec.js';
 import { invalid, messageOf } from '../../../base/errors.js';
 import type { Value } from '../../../storage/db/query.js';
 
@@ -54,7 +54,9 @@ export function toRecord({ type, fields }: Shape, row: Row, session?: string): E
   for (const [name, { column, absent, show }] of Object.entries(fields)) {
     const stored = row[column] ?? null;
     if (stored === absent) continue;
-    const parts = split(show(stored), name);
+    const value = show(stored);
+    // `split` copies, which takes seconds for millions of small objects.
+    const parts = isPlainJson(value) ? { json: value, extras: [] } : split(value, name);
     record[name] = parts.json;
     for (const [path, ...rest] of parts.extras) extras.push([[name, ...path], ...rest]);
   }

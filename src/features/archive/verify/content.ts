@@ -1,6 +1,7 @@
 import type { Guarantee } from '../../../api/archive.js';
 import { decode } from '../../../base/codec.js';
 import { messageOf, TurnkeepError } from '../../../base/errors.js';
+import { paced, type Steps } from '../../../base/pace.js';
 import { formatOf } from '../../../formats/index.js';
 import type { Database } from '../../../storage/db/database.js';
 import { rowsPerRead } from '../../../storage/events.js';
@@ -27,9 +28,10 @@ const CONTENT: [Shape, string[], (row: Row) => string][] = [
   [promptShape, ['hash'], () => 'a system prompt'],
 ];
 
-function attempt(guarantee: Guarantee, what: string, check: () => void): Fault | undefined {
+/** Runs a check, and returns what it throws as a fault. */
+function* attempt(guarantee: Guarantee, what: string, check: Steps<void>): Steps<Fault | undefined> {
   try {
-    check();
+    yield* check;
     return undefined;
   } catch (error) {
     // Other errors' messages are left out, because a parser's message would quote the content.
@@ -37,24 +39,34 @@ function attempt(guarantee: Guarantee, what: string, check: () => void): Fault |
   }
 }
 
-/** Whether every column holds what a restore would accept. */
-export function unreadable({ fields }: Shape, row: Row, name: string): Fault | undefined {
-  return attempt('Durability', `${name} cannot be read`, () => {
-    for (const [field, { column, absent, show, store }] of Object.entries(fields)) {
-      const stored = row[column] ?? null;
-      if (stored !== absent) store(show(stored), field);
-    }
-  });
+function* checkingColumns({ fields }: Shape, row: Row): Steps<void> {
+  for (const [field, { column, absent, show, store }] of Object.entries(fields)) {
+    const stored = row[column] ?? null;
+    if (stored === absent) continue;
+    const value = show(stored);
+    if (typeof value === 'object') yield;
+    store(value, field);
+  }
 }
 
-function messageFault(session: SessionRow, { message, bytes }: Row, name: string): Fault | undefined {
+function* checkingMessage({ format }: SessionRow, stored: string): Steps<void> {
+  yield;
+  const message = decode(stored);
+  yield;
+  formatOf(format).validate(message, 'message');
+}
+
+/** Whether every column holds what a restore would accept. */
+export function unreadable(shape: Shape, row: Row, name: string): Promise<Fault | undefined> {
+  return paced(attempt('Durability', `${name} cannot be read`, checkingColumns(shape, row)));
+}
+
+async function messageFault(session: SessionRow, { message, bytes }: Row, name: string): Promise<Fault | undefined> {
   if (Buffer.byteLength(String(message ?? '')) !== bytes) {
     return { guarantee: 'Durability', message: `${name} is not of the size that was written` };
   }
   if (typeof message !== 'string') return undefined;
-  return attempt('Validity', `${name} is no ${session.format} message`, () =>
-    formatOf(session.format).validate(decode(message), 'message'),
-  );
+  return paced(attempt('Validity', `${name} is no ${session.format} message`, checkingMessage(session, message)));
 }
 
 /**
@@ -67,7 +79,8 @@ export async function* contentFaults(db: Database, session: SessionRow): AsyncGe
     const listing = { table: shape.table, ranges: [inSession(session)], key, limit };
     for await (const row of pages<Row>(db, (last) => pageAfter(listing, last))) {
       const name = nameOf(row);
-      const fault = unreadable(shape, row, name) ?? (shape === eventShape && messageFault(session, row, name));
+      const fault =
+        (await unreadable(shape, row, name)) ?? (shape === eventShape && (await messageFault(session, row, name)));
       if (fault) yield fault;
     }
   }

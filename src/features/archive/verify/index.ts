@@ -50,7 +50,7 @@ export async function verify(ref: AppRef, given: unknown): Promise<Verification>
     result.sessions++;
     result.events += events;
     for (const fault of faults) report({ ...fault, ...place });
-    const fault = unreadable(sessionShape, session, 'the session');
+    const fault = await unreadable(sessionShape, session, 'the session');
     if (fault) return report({ ...fault, ...place });
     for await (const fault of contentFaults(db, session)) report({ ...fault, ...place });
   }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { hasCode, TurnkeepError } from '../../../base/errors.js';
-import { pace } from '../../../base/pace.js';
+import { takeTurns } from '../../../base/pace.js';
 import { Calls, type Driver } from '../driver.js';
 import { migrationNeeded } from '../migrate.js';
 import { one, only, type Query, raw, run } from '../query.js';
@@ -62,7 +62,7 @@ export async function openSqlite(path: string, options: { create: boolean; lockT
 
   async function reading<T>(attempt: (work: () => Query<T>) => Promise<T>, work: () => Query<T>): Promise<T> {
     // A read never waits for the event loop by itself, so a loop of them would keep every other caller out.
-    const turn = pace();
+    const turn = takeTurns();
     if (turn) await turn;
     try {
       return await attempt(work);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { Worker } from 'node:worker_threads';
+import { takeTurns } from '../../../base/pace.js';
 import { type Compiled, command } from '../compile.js';
 import { type Answer, Pipeline } from '../pipeline.js';
 import type { Query } from '../query.js';
@@ -142,6 +143,8 @@ export class Thread {
       worker.unref();
     }
     if ('error' in reply) throw fault(Object.assign(new Error(), reply.error), this.path);
+    // Node hands over up to a thousand messages in one turn of the event loop, if the thread answers fast enough.
+    await takeTurns();
     return reply.answers;
   }
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { beginSlice } from '../../../base/pace.js';
 import type { Query } from '../query.js';
 import { type Connection, TooLong } from './connection.js';
 import { isBusy } from './faults.js';
@@ -106,6 +107,7 @@ export class Writer {
    * also waits for the commit, because it may have been caused by an earlier write of the group.
    */
   #commit(group: Write[]): (() => void)[] {
+    beginSlice();
     return this.connection.transaction('begin immediate', () => {
       if (group.length === 1) return group.map((write) => this.#run(write));
       const until = performance.now() + LONGEST_GROUP;
