@@ -5,9 +5,9 @@ import type { Database } from '../../storage/db/database.js';
 import { all, type Query, run, tuples } from '../../storage/db/query.js';
 import type { SessionKey } from '../../storage/runtime.js';
 import { inSession, isSession, lockSession } from '../../storage/sessions.js';
-import { buildingBlock, listOf, type Passage } from './corpus.js';
+import { analysing, type Passage } from './corpus.js';
 import { packDocuments } from './documents.js';
-import { packPostings } from './packing.js';
+import { GatheredPostings, packPostings } from './packing.js';
 import { leadingPart, MAX_WEIGHT, type Range, readPassages, type Source, within } from './passages.js';
 
 /**
@@ -41,13 +41,14 @@ interface Pending {
 type Packed = { documents: Uint8Array; shards: Map<number, Uint8Array> };
 
 function* pack(passages: Passage[]): Steps<Packed> {
-  const { documents, postings } = yield* buildingBlock(passages);
-  return { documents: packDocuments(listOf(documents)), shards: yield* packPostings(postings) };
+  const postings = new GatheredPostings();
+  const documents = yield* analysing(passages, (term, document) => postings.add(term, document));
+  return { documents: packDocuments(documents), shards: yield* packPostings(postings) };
 }
 
 let packing: Promise<unknown> = Promise.resolve();
 
-/** Heavy blocks are analysed one at a time, since a block of a million different terms takes 150 MB meanwhile. */
+/** Heavy blocks are analysed one at a time, which bounds the memory that this takes. */
 function packInTurn(passages: Passage[]): Promise<Packed> {
   const packed = packing.then(() => paced(pack(passages)));
   packing = packed.then(ignore, ignore);

@@ -1,27 +1,40 @@
 import { TurnkeepError } from '../../base/errors.js';
 
-/** Writes whole numbers from 0 to 2^53 in seven bits a byte, and byte strings after their length. */
+/** Writes whole numbers from 0 to 2^53 in seven bits a byte, and texts as UTF-8 after their length. */
 export class ByteWriter {
-  readonly #bytes: number[] = [];
-
-  get length(): number {
-    return this.#bytes.length;
-  }
+  #bytes = Buffer.allocUnsafe(64);
+  #length = 0;
 
   number(value: number): void {
+    this.#reserve(8);
     let rest = value;
-    for (; rest >= 128; rest = Math.floor(rest / 128)) this.#bytes.push(128 + (rest % 128));
-    this.#bytes.push(rest);
+    for (; rest >= 128; rest = Math.floor(rest / 128)) this.#bytes[this.#length++] = 128 + (rest % 128);
+    this.#bytes[this.#length++] = rest;
   }
 
-  chunk(bytes: Uint8Array): void {
-    this.number(bytes.length);
-    for (const byte of bytes) this.#bytes.push(byte);
+  text(text: string): void {
+    const length = Buffer.byteLength(text);
+    this.number(length);
+    this.#reserve(length);
+    this.#length += this.#bytes.write(text, this.#length);
   }
 
+  /** A copy, since a small `Buffer` shares its memory with others, all of which would be sent to a thread with it. */
   finish(): Uint8Array {
-    return Uint8Array.from(this.#bytes);
+    return new Uint8Array(this.#bytes.subarray(0, this.#length));
   }
+
+  #reserve(count: number): void {
+    if (this.#length + count <= this.#bytes.length) return;
+    const larger = Buffer.allocUnsafe(2 * (this.#length + count));
+    this.#bytes.copy(larger, 0, 0, this.#length);
+    this.#bytes = larger;
+  }
+}
+
+/** How many bytes `ByteWriter` takes for a number. */
+export function widthOf(value: number): number {
+  return value < 128 ? 1 : 1 + widthOf(Math.floor(value / 128));
 }
 
 export class ByteReader {
@@ -58,7 +71,7 @@ export class ByteReader {
 
   text(): string {
     const bytes = this.chunk();
-    return bytes.length === 0 ? '' : Buffer.from(bytes).toString();
+    return bytes.length === 0 ? '' : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
   }
 
   skipChunk(): void {

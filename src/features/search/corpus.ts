@@ -1,7 +1,7 @@
 import { atOnce, type Steps } from '../../base/pace.js';
 import { tellsTime } from './dates.js';
 import { isStemTerm } from './stems.js';
-import { isStopTerm, tokensOf } from './terms.js';
+import { isStopTerm, visitingTokens } from './terms.js';
 
 /** The searchable text of an event or a memory, with its time and author. */
 export interface Passage {
@@ -63,15 +63,28 @@ export interface Thread {
   blocks: Block[];
 }
 
-function addOccurrence(postings: Block['postings'], term: string, document: number): void {
+export function addOccurrences(postings: Block['postings'], term: string, document: number, count: number): void {
   const list = postings.get(term);
-  if (!list) postings.set(term, [document, 1]);
-  else if (list[list.length - 2] !== document) list.push(document, 1);
-  else list[list.length - 1] = (list[list.length - 1] as number) + 1;
+  if (!list) postings.set(term, [document, count]);
+  else if (list[list.length - 2] !== document) list.push(document, count);
+  else list[list.length - 1] = (list[list.length - 1] as number) + count;
 }
 
-/** Analysing this many terms takes a few milliseconds. */
-export const TERMS_PER_STEP = 4096;
+/** Calls `found` for each occurrence of a term, in order, and returns the passages' documents. */
+export function* analysing(
+  passages: readonly Passage[],
+  found: (term: string, document: number) => void,
+): Steps<Document[]> {
+  const lengths = passages.map(() => 0);
+  const texts = passages.map(({ text, keywords }) => (keywords ? `${text}\n${keywords}` : text));
+  yield* visitingTokens(texts, ({ terms }, index) => {
+    for (const term of terms) {
+      found(term, index);
+      if (!isStopTerm(term) && !isStemTerm(term)) (lengths[index] as number)++;
+    }
+  });
+  return passages.map((passage, index) => documentOf(passage, lengths[index] as number));
+}
 
 export function blockOf(passages: readonly Passage[], only?: ReadonlySet<string>): Block {
   return atOnce(buildingBlock(passages, only));
@@ -79,21 +92,10 @@ export function blockOf(passages: readonly Passage[], only?: ReadonlySet<string>
 
 /** With `only`, the block keeps the postings of those terms alone. */
 export function* buildingBlock(passages: readonly Passage[], only?: ReadonlySet<string>): Steps<Block> {
-  const documents: Document[] = [];
   const postings: Block['postings'] = new Map();
-  let analysed = 0;
-  for (const [index, passage] of passages.entries()) {
-    const { text, keywords } = passage;
-    let length = 0;
-    for (const { terms } of tokensOf(keywords ? `${text}\n${keywords}` : text)) {
-      for (const term of terms) {
-        if (!only || only.has(term)) addOccurrence(postings, term, index);
-        if (!isStopTerm(term) && !isStemTerm(term)) length++;
-        if (++analysed % TERMS_PER_STEP === 0) yield;
-      }
-    }
-    documents.push(documentOf(passage, length));
-  }
+  const documents = yield* analysing(passages, (term, document) => {
+    if (!only || only.has(term)) addOccurrences(postings, term, document, 1);
+  });
   return { documents: listed(documents), postings };
 }
 

@@ -65,7 +65,7 @@ export function packDocuments(documents: readonly Document[]): Uint8Array {
   header.number(documents.length);
   header.number(documents.reduce((sum, { length }) => sum + length, 0));
   header.number(authors.length);
-  for (const author of authors) header.chunk(Buffer.from(author));
+  for (const author of authors) header.text(author);
   const traitsOf = ({ author, byUser, asks, tellsTime }: Document): number =>
     authors.indexOf(author) * FLAG_VALUES + (byUser ? BY_USER : 0) + (asks ? ASKS : 0) + (tellsTime ? TELLS_TIME : 0);
   const columns = [

@@ -1,7 +1,8 @@
 import type { Steps } from '../../base/pace.js';
-import { ByteReader, ByteWriter } from './bytes.js';
-import { eachPosting, type Postings, TERMS_PER_STEP } from './corpus.js';
+import { ByteReader, ByteWriter, widthOf } from './bytes.js';
+import { addOccurrences, eachPosting, type Postings } from './corpus.js';
 import { isStemTerm } from './stems.js';
+import { TERMS_PER_STEP } from './terms.js';
 
 /**
  * A block's terms are spread by hash over 1, 2, 4, … shards, so that a search reads one small row per term and block.
@@ -37,23 +38,60 @@ export function shardsOf(term: string): number[] {
   return Array.from({ length: MAX_DEPTH + 1 }, (_, depth) => shardAt(depth, hash, isStemTerm(term)));
 }
 
-export function* packPostings(postings: Map<string, Postings>): Steps<Map<number, Uint8Array>> {
+/** The most terms that are held as objects. A map of a million holds the event loop whenever it grows or is collected. */
+const MAX_HELD = 16_384;
+
+/** Gathers a block's postings. Whenever it holds too many terms, it packs them into buckets, by their hashes. */
+export class GatheredPostings implements Iterable<[string, Postings]> {
+  readonly #held = new Map<string, Postings>();
+  readonly #buckets = new Map<number, ByteWriter>();
+
+  add(term: string, document: number): void {
+    addOccurrences(this.#held, term, document, 1);
+    if (this.#held.size === MAX_HELD) this.#packHeld();
+  }
+
+  /** Gives each term once. A bucket may have it several times, so one bucket at a time is merged. */
+  *[Symbol.iterator](): Iterator<[string, Postings]> {
+    if (this.#buckets.size === 0) return yield* this.#held;
+    this.#packHeld();
+    for (const bucket of this.#buckets.values()) {
+      const merged = new Map<string, Postings>();
+      for (const reader = new ByteReader(bucket.finish()); !reader.done; ) {
+        const term = reader.text();
+        eachPosting(unpackList(reader.chunk()), (document, count) => addOccurrences(merged, term, document, count));
+      }
+      yield* merged;
+    }
+  }
+
+  #packHeld(): void {
+    for (const [term, list] of this.#held) packInto(this.#buckets, MAX_DEPTH, term, list);
+    this.#held.clear();
+  }
+}
+
+function packInto(shards: Map<number, ByteWriter>, depth: number, term: string, list: Postings): void {
+  const shard = shardAt(depth, hashOf(term), isStemTerm(term));
+  const writer = shards.get(shard) ?? new ByteWriter();
+  shards.set(shard, writer);
+  writer.text(term);
+  writer.number(sizeOf(list));
+  eachNumber(list, (number) => writer.number(number));
+}
+
+export function* packPostings(postings: Iterable<[string, Postings]>): Steps<Map<number, Uint8Array>> {
   // Two passes, since keeping each term's bytes between them would take many times the memory of the text.
   const bytes = { words: 0, stems: 0 };
   let done = 0;
   for (const [term, list] of postings) {
-    bytes[isStemTerm(term) ? 'stems' : 'words'] += Buffer.byteLength(term) + packList(list).length + 2;
+    bytes[isStemTerm(term) ? 'stems' : 'words'] += Buffer.byteLength(term) + sizeOf(list) + 2;
     if (++done % TERMS_PER_STEP === 0) yield;
   }
   const [wordDepth, stemDepth] = [depthFor(bytes.words), depthFor(bytes.stems)];
   const writers = new Map<number, ByteWriter>();
   for (const [term, list] of postings) {
-    const isStem = isStemTerm(term);
-    const shard = shardAt(isStem ? stemDepth : wordDepth, hashOf(term), isStem);
-    const writer = writers.get(shard) ?? new ByteWriter();
-    writers.set(shard, writer);
-    writer.chunk(Buffer.from(term));
-    writer.chunk(packList(list));
+    packInto(writers, isStemTerm(term) ? stemDepth : wordDepth, term, list);
     if (++done % TERMS_PER_STEP === 0) yield;
   }
   const shards = new Map<number, Uint8Array>();
@@ -73,18 +111,24 @@ export function unpackPostings(shard: Uint8Array, name: Uint8Array): Postings | 
 }
 
 /**
- * Packs each posting as twice the gap from the previous document. If the count is above 1, that number is odd and the
+ * A posting is stored as twice the gap from the previous document. If the count is above 1, that number is odd and the
  * count follows.
  */
-function packList(postings: Postings): Uint8Array {
-  const writer = new ByteWriter();
+function eachNumber(postings: Postings, visit: (number: number) => void): void {
   let previous = 0;
   eachPosting(postings, (document, count) => {
-    writer.number((document - previous) * 2 + (count > 1 ? 1 : 0));
-    if (count > 1) writer.number(count);
+    visit((document - previous) * 2 + (count > 1 ? 1 : 0));
+    if (count > 1) visit(count);
     previous = document;
   });
-  return writer.finish();
+}
+
+function sizeOf(postings: Postings): number {
+  let bytes = 0;
+  eachNumber(postings, (number) => {
+    bytes += widthOf(number);
+  });
+  return bytes;
 }
 
 function unpackList(bytes: Uint8Array): Postings {

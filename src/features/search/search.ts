@@ -1,11 +1,14 @@
 import type { SearchHit, SearchOptions } from '../../api/search.js';
+import { flatMapping, type Steps } from '../../base/pace.js';
 import { pathOf } from '../../storage/branch.js';
+import { inSlices } from '../../storage/db/in-slices.js';
 import { all, among, type Query, sql, together } from '../../storage/db/query.js';
 import { isShown, readSources } from '../../storage/memories.js';
 import type { UserRef } from '../../storage/runtime.js';
 import { findUser, inGroup } from '../../storage/users.js';
 import { excerptOf } from './excerpt.js';
 import { type EventPassage, readPassages, type Source, sourceColumns } from './passages.js';
+import type { Ranked } from './rank.js';
 import { type Ranking, runSearch, type Searched } from './run-search.js';
 
 const DEFAULT_HITS = 10;
@@ -36,22 +39,23 @@ function* readHits({ ranked, terms, sessions, memories }: Ranking): Query<Search
     ...origins.map((origin) => readPassages(origin, sql`seq ${among(seqsIn(origin.id))}`)),
   );
 
-  return ranked.flatMap(({ session, document: { seq, at }, score }): SearchHit | [] => {
+  function* hitOf({ session, document: { seq, at }, score }: Ranked): Steps<SearchHit[]> {
     if (session === undefined) {
-      const text = excerptOf(memories.get(seq)?.text ?? '', terms);
-      return { kind: 'memory', id: String(seq), sources: sourcesOf(seq), text, score, at };
+      const text = yield* excerptOf(memories.get(seq)?.text ?? '', terms);
+      return [{ kind: 'memory', id: String(seq), sources: sourcesOf(seq), text, score, at }];
     }
     const origin = origins.findIndex(({ id }) => id === session);
     const passage = passages[origin]?.find((each) => each.seq === seq);
-    return passage ? eventHit(origins[origin] as Source, passage, score, terms) : [];
-  });
+    return passage ? [yield* eventHit(origins[origin] as Source, passage, score, terms)] : [];
+  }
+  return yield* inSlices(flatMapping(ranked, hitOf));
 }
 
-function eventHit(session: Source, passage: EventPassage, score: number, terms: readonly string[]): SearchHit {
+function* eventHit(session: Source, passage: EventPassage, score: number, terms: readonly string[]): Steps<SearchHit> {
   const { seq, at, role, author, branch, text } = passage;
   return {
     kind: 'event',
-    text: excerptOf(text, terms),
+    text: yield* excerptOf(text, terms),
     score,
     at,
     session: session.name,

@@ -1,4 +1,5 @@
 // Tells the language of each sentence in Latin script by its stop words. A wrong guess only adds or omits some stems.
+import { atOnce, type Steps } from '../../base/pace.js';
 import { isStopWord } from './english.js';
 import { type Language, stopWordIn } from './languages.js';
 
@@ -6,6 +7,7 @@ const WORD_OR_END = /([\p{sc=Latin}\p{N}_'’]{1,64})|[.!?](?=\s)|\n/gu;
 /** A sentence is taken for another language than English only on this many of its stop words. */
 const MIN_EVIDENCE = 2;
 const MAX_LANGUAGES = 4;
+const CHARACTERS_PER_STEP = 32 * 1024;
 
 /** Stop words elsewhere that are words, names or commands in English. They say nothing of a text's language. */
 const ALSO_ENGLISH = new Set(
@@ -32,28 +34,37 @@ function mostVoted(votes: Map<Language, number>): Language[] {
 }
 
 function verdict(english: number, votes: Map<Language, number>): Sentence['languages'] {
-  const other = Math.max(0, ...votes.values());
+  const other = votes.size > 0 ? Math.max(...votes.values()) : 0;
   if (english > other) return [];
   return other > english && other >= MIN_EVIDENCE ? mostVoted(votes) : undefined;
 }
 
 /** A text's sentences. One whose language does not show takes that of the whole text, if that shows. */
 export function sentencesOf(text: string): Sentence[] {
+  return atOnce(findingSentences(text));
+}
+
+export function* findingSentences(text: string): Steps<Sentence[]> {
   const sentences: Sentence[] = [];
   const whole = { english: 0, votes: new Map<Language, number>() };
   const votes = new Map<Language, number>();
   let english = 0;
   let words = 0;
+  let pause = CHARACTERS_PER_STEP;
 
   function close(end: number): void {
     sentences.push({ end, words, languages: verdict(english, votes) });
     whole.english += english;
     for (const [language, count] of votes) whole.votes.set(language, (whole.votes.get(language) ?? 0) + count);
-    votes.clear();
+    if (votes.size > 0) votes.clear();
     english = words = 0;
   }
 
   for (const { 1: found, index } of text.matchAll(WORD_OR_END)) {
+    if (index > pause) {
+      pause = index + CHARACTERS_PER_STEP;
+      yield;
+    }
     if (found === undefined) {
       if (words > 0) close(index);
       continue;

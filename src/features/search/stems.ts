@@ -1,6 +1,6 @@
 import { fold } from './fold.js';
 import { LATIN, type Language, scriptOf, stopWordIn } from './languages.js';
-import { sentencesOf } from './sentences.js';
+import type { Sentence } from './sentences.js';
 
 /** The prefix of a stem in a language other than English. It keeps such stems from matching English words. */
 const STEM = '~';
@@ -29,9 +29,8 @@ export function stemsOf(word: string, languages: readonly Language[], shortest =
   return [...stems].filter((stem) => stem.length >= shortest);
 }
 
-/** Returns a function that gives the stem terms of the words of `text`. It must be called in the order of the text. */
-export function stemmerFor(text: string): (word: string, start: number) => readonly string[] {
-  const sentences = sentencesOf(text);
+/** Returns a function that gives the stem terms of the words of a text. It must be called in the order of the text. */
+export function stemmerFor(sentences: readonly Sentence[]): (word: string, start: number) => readonly string[] {
   const isShort = sentences.reduce((sum, { words }) => sum + words, 0) <= MAX_GUESSED;
   const known = new Map<Language, Map<string, string[]>>();
   let place = 0;

@@ -1,6 +1,8 @@
+import type { Steps } from '../../base/pace.js';
 import { isStopWord, stemOf } from './english.js';
 import { fold } from './fold.js';
 import { scriptOf } from './languages.js';
+import { findingSentences, sentencesOf } from './sentences.js';
 import { isAscii, stemmerFor } from './stems.js';
 
 /** Scripts in which spaces do not mark words. */
@@ -68,9 +70,16 @@ function unspacedTerms(token: string): string[] {
   return characters.flatMap((character, index) => (index ? [characters[index - 1] + character, character] : character));
 }
 
-/** The words of `text` in order, each with its place and the terms under which it is found. */
-export function* tokensOf(text: string): Generator<{ start: number; word: string; terms: string[] }> {
-  const stemsAt = stemmerFor(text);
+/** A word, with its place in the text and the terms under which it is found. */
+interface Token {
+  start: number;
+  word: string;
+  terms: string[];
+}
+
+/** The words of `text` in order. */
+export function* tokensOf(text: string, sentences = sentencesOf(text)): Generator<Token> {
+  const stemsAt = stemmerFor(sentences);
   for (const { 0: word, 1: unspaced, index: start } of text.matchAll(TOKEN)) {
     const terms = unspaced ? unspacedTerms(word) : spacedTerms(word);
     if (!unspaced && !terms.every(isStopTerm)) {
@@ -79,6 +88,24 @@ export function* tokensOf(text: string): Generator<{ start: number; word: string
       }
     }
     yield { start, word, terms };
+  }
+}
+
+/** Analysing this many terms takes a few milliseconds. */
+export const TERMS_PER_STEP = 4096;
+
+/** `tokensOf` in steps, for texts that may be long or many. `visit` is also given the index of the token's text. */
+export function* visitingTokens(texts: readonly string[], visit: (token: Token, index: number) => void): Steps<void> {
+  let work = 0;
+  for (const [index, text] of texts.entries()) {
+    for (const token of tokensOf(text, yield* findingSentences(text))) {
+      visit(token, index);
+      // A long word takes long to split, however few terms come of it.
+      work += token.terms.length + (token.word.length >> 3);
+      if (work < TERMS_PER_STEP) continue;
+      work = 0;
+      yield;
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { atOnce } from '../../../src/base/pace.js';
 import { blockOf, corpusOf } from '../../../src/features/search/corpus.js';
 import { periodsIn } from '../../../src/features/search/dates.js';
 import { excerptOf } from '../../../src/features/search/excerpt.js';
@@ -85,7 +86,7 @@ test('the form that was asked for comes first', () => {
 test('an excerpt shows the other form', () => {
   const filler = 'Es ist heute nicht viel passiert. '.repeat(100);
   const text = `${filler}Wir haben die Wohnungen gesehen. ${filler}`;
-  expect(excerptOf(text, termsToRead(questionOf('Wohnung', 0)))).toContain('Wohnungen');
+  expect(atOnce(excerptOf(text, termsToRead(questionOf('Wohnung', 0))))).toContain('Wohnungen');
 });
 
 test.each([

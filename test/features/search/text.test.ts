@@ -91,19 +91,19 @@ describe('dates in a query', () => {
 describe('excerpts', () => {
   test('show the stretch where the terms meet', () => {
     const text = `${'red wall. '.repeat(500)}The red kettle is broken. ${'Other things. '.repeat(500)}`;
-    const excerpt = excerptOf(text, questionOf('red kettle', 0).terms);
+    const excerpt = atOnce(excerptOf(text, questionOf('red kettle', 0).terms));
     expect(excerpt).toMatch(/^….*red kettle is broken.*…$/);
     expect(excerpt.length).toBeLessThanOrEqual(1000);
   });
 
   test('find the place inside a run of Chinese', () => {
-    expect(excerptOf(`${'天气很好'.repeat(500)}北京${'天气很好'.repeat(500)}`, ['北京'])).toContain('北京');
+    expect(atOnce(excerptOf(`${'天气很好'.repeat(500)}北京${'天气很好'.repeat(500)}`, ['北京']))).toContain('北京');
   });
 
   test('never split a character', () => {
     for (const pad of ['', ' ']) {
       const text = `${'😀'.repeat(900)}${pad}kettle${'😀'.repeat(900)}`;
-      expect(excerptOf(text, questionOf('kettle', 0).terms).isWellFormed()).toBe(true);
+      expect(atOnce(excerptOf(text, questionOf('kettle', 0).terms)).isWellFormed()).toBe(true);
     }
   });
 });

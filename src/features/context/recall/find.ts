@@ -1,6 +1,8 @@
 import type { Recalled } from '../../../api/recall.js';
+import { flatMapping, type Steps } from '../../../base/pace.js';
 import { inSpan } from '../../../base/tracing/span.js';
 import { substanceOf } from '../../../formats/text/small-talk.js';
+import { inSlices } from '../../../storage/db/in-slices.js';
 import { all, type Query, sql, together } from '../../../storage/db/query.js';
 import { isShown } from '../../../storage/memories.js';
 import { OWN_SESSION, type RecallSettings } from '../../../storage/recalls.js';
@@ -69,7 +71,7 @@ function* quoteHits(reader: Reader, ranking: Ranking, hits: Ranked[], tokens: nu
   const events = yield* together(...origins.map((origin) => readQuotable(reader, origin, seqsIn(origin))));
 
   const best = ranked.slice(0, BEST_HITS);
-  return hits.flatMap((hit) => {
+  function* quoting(hit: Ranked): Steps<Candidate[]> {
     const { session, score } = hit;
     const { seq, at } = hit.document;
     const share = best.includes(hit) ? 1 : score / (ranked[0]?.score || 1);
@@ -78,14 +80,17 @@ function* quoteHits(reader: Reader, ranking: Ranking, hits: Ranked[], tokens: nu
     const length = Math.min(deserved, tokens);
     if (session === undefined) {
       const item: Recalled = { kind: 'memory', id: String(seq), at, text: memories.get(seq)?.text ?? '' };
-      return { ...quoteOf({ memory: seq, at, ...stretchOf(item.text, terms, length) }, item), score, bytes: 0 };
+      const stretch = yield* stretchOf(item.text, terms, length);
+      return [{ ...quoteOf({ memory: seq, at, ...stretch }, item), score, bytes: 0 }];
     }
     const event = events[origins.findIndex(({ id }) => id === session)]?.get(seq);
     if (!event) return [];
     const { item, version, bytes } = event;
     const source = { session: session === reader.session.id ? OWN_SESSION : session, seq, version };
-    return { ...quoteOf({ ...source, ...stretchOf(item.text, terms, length) }, item), score, bytes };
-  });
+    const stretch = yield* stretchOf(item.text, terms, length);
+    return [{ ...quoteOf({ ...source, ...stretch }, item), score, bytes }];
+  }
+  return yield* inSlices(flatMapping(hits, quoting));
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { Steps } from '../../../base/pace.js';
 import { focusOf } from '../../search/excerpt.js';
 
 /** The gap after a sentence or a line. */
@@ -14,10 +15,14 @@ function breaksIn(text: string, from: number, to: number): { start: number; end:
 }
 
 /** The part of `text` to quote: all of it if it is short, else about `length` characters around the best matches. */
-export function stretchOf(text: string, terms: readonly string[], length: number): { start: number; end: number } {
+export function* stretchOf(
+  text: string,
+  terms: readonly string[],
+  length: number,
+): Steps<{ start: number; end: number }> {
   const slack = Math.min(MAX_SLACK, Math.floor(length * 0.7));
   if (text.length <= length + slack) return { start: 0, end: text.length };
-  const focus = Math.min(focusOf(text, terms, length), text.length - length);
+  const focus = Math.min(yield* focusOf(text, terms, length), text.length - length);
   const start = breaksIn(text, focus - slack, focus).at(-1)?.end ?? (focus <= slack ? 0 : focus);
   const least = start + length;
   const end = breaksIn(text, least, least + slack)[0]?.start ?? (least + slack >= text.length ? text.length : least);
