@@ -75,13 +75,16 @@ export const cases = {
   'memories of two merged users': [
     1000,
     async (keep, n) => {
-      const remember = (user) => each(n, (index) => keep.user(user).remember(`${user} ${index}`, { key: `k${index}` }));
+      // Half of Bob's keys are Ada's too.
+      const remember = (user) =>
+        each(n, (index) => keep.user(user).remember(`${user} ${index}`, { key: `k${index}${index % 2 ? user : ''}` }));
       await remember('bob');
       let id;
       return {
         remember: () => remember('ada'),
         merge: async () => (id = await joinBob(keep)),
         list: () => readAll(keep.user('ada').memories),
+        search: () => keep.user('ada').search('bob'),
         collisions: () => readAll(keep.user('ada').collisions),
         ...archiving(keep),
         undo: () => keep.merges.undo(id),
@@ -161,7 +164,7 @@ export const cases = {
       const ada = keep.user('ada');
       async function converse(index) {
         const chat = await ada.session(`s${index}`, { budget: 1000 });
-        await chat.append([say(0)]);
+        await chat.append([say(0)], { usage: { inputTokens: 20, outputTokens: 5 } });
         await ada.remember(`Fact ${index}`, { source: { session: chat.id, seq: 1 } });
         await chat.context();
       }

@@ -42,8 +42,9 @@ export function isShown(root: number): Sql {
     sqlite: inGroup(root),
     postgres: sql`= any(array(select cast(${root} as bigint) union all select id from users where merged_into = ${root}))`,
   });
+  // The plus keeps the planner from an index of all current memories, which it would read for each candidate.
   const rival = (column: Sql): Sql => sql`exists (select 1 from memories r
-    where r.owner ${inGroup(root)} and r.${column} = memories.${column} and r.current = 1
+    where r.owner ${inGroup(root)} and r.${column} = memories.${column} and +r.current = 1
       and ${precedence(root, sql`r.owner`)} > ${precedence(root, sql`memories.owner`)})`;
   return sql`memories.owner ${owners} and memories.current = 1
     and (memories.owner = ${root} or not (memories.masked_by is not null or ${rival(sql`key`)} or ${rival(sql`hash`)}))`;

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Usage, UsagePurpose } from '../api/usage.js';
 import { id, integer, options } from '../base/check.js';
-import { type Query, run } from './db/query.js';
+import { either, type Query, run, type Sql, sql } from './db/query.js';
 import type { Runtime, SessionKey } from './runtime.js';
 import { inSession, lockSession } from './sessions.js';
 
@@ -42,7 +42,13 @@ export async function withUsage<T>(
   }
 }
 
+/** A condition on `model_usage`. Unless told that an owner has many rows, SQLite reads them all by the table's key. */
+export function usageOf(session: SessionKey): Sql {
+  const sqlite = sql`likely(owner = ${session.owner}) and session = ${session.id}`;
+  return sql`${either({ sqlite, postgres: inSession(session) })}`;
+}
+
 /** Before a session is erased: its reports stay in the user's totals, so that deleting a chat resets no quota. */
 export function detachUsage(session: SessionKey): Query<void> {
-  return run`update model_usage set session = 0 where ${inSession(session)}`;
+  return run`update model_usage set session = 0 where ${usageOf(session)}`;
 }

@@ -4,7 +4,7 @@ import { sqliteLibrary } from '../../src/storage/db/sqlite/library.js';
 import { range, turns } from '../support/chat.js';
 import { kits } from '../support/conversations/index.js';
 import { databases, sqlite } from '../support/databases.js';
-import { openKeep } from '../support/keep.js';
+import { fakeClock, openKeep } from '../support/keep.js';
 import { openWatched } from '../support/watched-store.js';
 
 /** Stores `n` memories under one key, each from its own event, and returns the last. */
@@ -89,19 +89,37 @@ describe.each(databases)(
   },
 );
 
-test("SQLite goes through none of a user's other memories to store one", async () => {
-  const url = await sqlite.create();
-  const { keep, watch } = await openWatched(url);
-  const texts = new Set();
-  watch.onStatement = (text) => texts.add(text);
-  for (const text of ['Lives in Oslo.', 'Lives in Bergen.']) await keep.user('ada').remember(text, { key: 'home' });
+describe('SQLite, which has no statistics, finds rows by more than their owner', () => {
+  /** The steps of its plans for the statements that `call` makes, in a store where Ada has a session and a memory. */
+  async function plansOf(call) {
+    const url = await sqlite.create();
+    const clock = fakeClock();
+    const { keep, watch } = await openWatched(url, { clock: clock.now });
+    const ada = keep.user('ada');
+    await (await ada.session('chat')).append(turns(1), { usage: { inputTokens: 9, outputTokens: 9 } });
+    await ada.remember('Lives in Oslo.', { key: 'home', source: { session: 'chat', seq: 1 } });
+    clock.advance(1000);
+    const texts = new Set();
+    watch.onStatement = (text) => texts.add(text);
+    await call(ada, keep);
 
-  const db = new (sqliteLibrary().DatabaseSync)(url);
-  const steps = [...texts].flatMap((text) => db.prepare(`explain query plan ${text}`).all());
-  db.close();
-  const ofMemories = steps.map(({ detail }) => detail).filter((detail) => /memories/.test(detail));
-  expect(ofMemories).not.toEqual([]);
-  expect(ofMemories.filter((detail) => /^SCAN|\(owner=\?\)/.test(detail))).toEqual([]);
+    const db = new (sqliteLibrary().DatabaseSync)(url);
+    const steps = [...texts].flatMap((text) => db.prepare(`explain query plan ${text}`).all());
+    db.close();
+    return steps.map(({ detail }) => detail);
+  }
+
+  test.each([
+    ['to store a memory', 'memories', (ada) => ada.remember('Lives in Bergen.', { key: 'home' })],
+    ["to tell whether a merged user's memory is hidden", 'r', (ada) => ada.memories()],
+    ['for retention', 'memories', (_, keep) => keep.applyRetention({ idleFor: 1 })],
+    ["to keep an erased session's usage", 'model_usage', async (ada) => (await ada.session('chat')).erase()],
+    ["to export a session's usage", 'model_usage', async (ada) => ada.restore((await ada.session('chat')).export())],
+  ])('%s', async (_, table, call) => {
+    const steps = (await plansOf(call)).filter((step) => step.split(' ')[1] === table);
+    expect(steps).not.toEqual([]);
+    expect(steps.filter((step) => /^SCAN|\(owner=\?( AND current=\?)?\)/.test(step))).toEqual([]);
+  });
 });
 
 /** How many function calls `work` makes, as V8 counts them. Unlike a time, that does not depend on the machine's load. */

@@ -4,4 +4,5 @@ import { tables } from '../../storage/db/schema/index.js';
 const tablesWith = (column: string) => tables.filter(({ columns }) => column in columns).reverse();
 
 export const userTables = tablesWith('owner');
-export const sessionTables = tablesWith('session');
+/** Usage reports outlive their session: see `detachUsage`. */
+export const sessionTables = tablesWith('session').filter(({ name }) => name !== 'model_usage');

@@ -10,9 +10,11 @@ type Status = Pick<MemoryRow, 'id' | 'current'>;
 
 function statusOf(owner: number, memories: number[]): Query<Status[]> {
   return all<Status>`
-    select id, current from memories where owner = ${owner} and id ${among(memories)}
-    union select id, current from memories
-    where owner = ${owner} and key in (select key from memories where id ${among(memories)})`;
+    select id, current from memories where id in (
+      select id from memories where +owner = ${owner} and id ${among(memories)}
+      union all select id from memories
+      where owner = ${owner} and key in (select key from memories where id ${among(memories)}))
+    order by id`;
 }
 
 /** A session's age changes no fact: what it restated stays current, and what it contradicted stays superseded. */
