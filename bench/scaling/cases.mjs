@@ -148,7 +148,12 @@ export const cases = {
         await chat.append([say(index)]);
         await chat.context({ system: `Turn ${index}` });
       }
-      return { context: () => each(n, turn), list: () => readAll(chat.epochs), ...archiving(keep) };
+      return {
+        context: () => each(n, turn),
+        list: () => readAll(chat.epochs),
+        ...archiving(keep),
+        eraseEvent: () => chat.eraseEvent(1),
+      };
     },
   ],
   tasks: [

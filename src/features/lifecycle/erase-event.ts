@@ -53,11 +53,11 @@ function* supersede(session: SessionRow, live: EventRow, now: number): Query<voi
 function* dropTraces(session: SessionRow, seq: number, now: number): Query<void> {
   // The last summary cut before the event goes too, since one that the caller supplied may describe the next step.
   yield* run`
+    with cuts as materialized (
+      select view, max(through) as through from epochs where ${inSession(session)} and through < ${seq} group by view)
     update epochs set summary = null, altered = 'opening'
     where ${inSession(session)} and ended_at > 0 and summary is not null and began_at >= ${seq}
-      and through >= coalesce((
-        select max(through) from epochs earlier where ${inSession(session)} and view = epochs.view and through < ${seq}
-      ), 0)`;
+      and through >= coalesce((select through from cuts where view = epochs.view), 0)`;
   yield* run`
     update epochs set shown = null, altered = coalesce(altered, 'event') where ${inSession(session)} and ended_at > 0`;
   yield* forgetJobErrors(session.owner);

@@ -41,8 +41,10 @@ export function* sealKeys(session: SessionKey, written: number[], hasId: boolean
   const own = inSession(session);
   for (const number of written) {
     const earliest = sql`(select min(head) from write_keys where ${own} and head >= ${number})`;
+    // Without the subquery, SQLite would read all of the session's keys.
     yield* run`
-      update write_keys set hash = '', status = ${Status.sealed} where ${own} and head = ${earliest} and first <= ${number}`;
+      update write_keys set hash = '', status = ${Status.sealed}
+      where ${own} and key in (select key from write_keys where ${own} and head = ${earliest}) and first <= ${number}`;
   }
   // Any later write may have sent the event again under its id, without changing it.
   const oldest = written.reduce((a, b) => Math.min(a, b));

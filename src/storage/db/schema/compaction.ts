@@ -60,6 +60,7 @@ const epochs: Table = {
     altered: 'text',
   },
   key: ['owner', 'session', 'ended_at', 'view', 'number'],
+  indexes: [{ name: 'number', on: ['owner', 'session', 'number'] }],
   uncompressed: ['summary'],
 };
 

@@ -212,6 +212,7 @@ export const version2: readonly Table[] = [
       altered: 'text',
     },
     key: ['owner', 'session', 'ended_at', 'view', 'number'],
+    indexes: [{ name: 'number', on: ['owner', 'session', 'number'] }],
     uncompressed: ['summary'],
   },
   {
