@@ -2,7 +2,7 @@ import { setImmediate, setTimeout } from 'node:timers';
 
 /** How long work may hold the event loop before it lets other callers in, in milliseconds. */
 const SLICE = 8;
-/** Work that held it for longer than this rests for as long, so that requests of several round trips can finish. */
+/** After holding it for over 50 ms, a long job sleeps for 50 ms, so that requests of several round trips can finish. */
 const REST = 50;
 
 /** When paced work first ran in this turn of the event loop, and what resolves in the next. */
@@ -29,7 +29,7 @@ export function takeTurns(): Promise<void> | undefined {
   return turn && performance.now() - turn.began > SLICE ? turn.next.then(beginSlice) : undefined;
 }
 
-/** Await it between the pieces of a long job. It takes turns, and rests after a piece that was too long. */
+/** Await it between the pieces of a long job. It is `takeTurns`, but sleeps if this turn has run longer than `REST`. */
 export function pace(): Promise<void> | undefined {
   if (!turn || performance.now() - turn.began <= REST) return takeTurns();
   return new Promise((resolve) => setTimeout(resolve, REST)).then(beginSlice);

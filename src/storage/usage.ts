@@ -42,13 +42,13 @@ export async function withUsage<T>(
   }
 }
 
-/** A condition on `model_usage`. Unless told that an owner has many rows, SQLite reads them all by the table's key. */
-export function usageOf(session: SessionKey): Sql {
+/** `inSession` for `model_usage`. `likely` tells SQLite that an owner has many rows, which it would otherwise all read. */
+export function isUsageOf(session: SessionKey): Sql {
   const sqlite = sql`likely(owner = ${session.owner}) and session = ${session.id}`;
   return sql`${either({ sqlite, postgres: inSession(session) })}`;
 }
 
 /** Before a session is erased: its reports stay in the user's totals, so that deleting a chat resets no quota. */
 export function detachUsage(session: SessionKey): Query<void> {
-  return run`update model_usage set session = 0 where ${usageOf(session)}`;
+  return run`update model_usage set session = 0 where ${isUsageOf(session)}`;
 }

@@ -4,7 +4,7 @@ import { Pin, rowsPerRead } from '../../storage/events.js';
 import { readTexts } from '../../storage/prompts.js';
 import type { SessionKey } from '../../storage/runtime.js';
 import { found, inSession, isSession, readSession, type SessionRow } from '../../storage/sessions.js';
-import { usageOf } from '../../storage/usage.js';
+import { isUsageOf } from '../../storage/usage.js';
 import { firstRestored } from '../../storage/versions.js';
 import { withNamedSources } from './recall-references.js';
 import { correctionShape, epochShape, promptShape, summaryShape, unpinShape } from './records/compaction.js';
@@ -135,7 +135,7 @@ export function fragileParts({ session }: Snapshot): Part[] {
       key,
       limit: ROWS,
     })),
-    { shape: usageShape, ranges: [usageOf(session)], key: ['at', 'id'], limit: 1000 },
+    { shape: usageShape, ranges: [isUsageOf(session)], key: ['at', 'id'], limit: 1000 },
   ];
 }
 

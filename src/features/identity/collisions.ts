@@ -8,14 +8,20 @@ import { all, nothing, only, type Query, raw, type Sql, sql } from '../../storag
 import type { UserRef } from '../../storage/runtime.js';
 import { findUser, inGroup, precedence } from '../../storage/users.js';
 
-/** The parts of the list, in order. A memory without a key is hidden by its text, and is listed once it is masked. */
+/**
+ * The parts of the list, in order, each sorted by an indexed column. A memory without a key is listed only if it is
+ * masked, which it is once the memory with the same text that hid it has been forgotten. The plus keeps the
+ * planner from the index on `current`.
+ */
 const PARTS = [
-  { kind: 'memory', table: 'memories', content: 'text', isKeyed: false },
-  { kind: 'memory', table: 'memories', content: 'text', isKeyed: true },
-  { kind: 'state', table: 'user_state', content: 'value', isKeyed: true },
+  { kind: 'memory', table: 'memories', content: 'text', sortedBy: 'hash', has: 'h.key is null and +h.current = 1' },
+  { kind: 'memory', table: 'memories', content: 'text', sortedBy: 'key', has: '+h.current = 1' },
+  { kind: 'state', table: 'user_state', content: 'value', sortedBy: 'key', has: 'true' },
 ] as const;
 
-/** A page begins `skip` rows after the first row with this key, in this one of the `PARTS`. */
+type Part = (typeof PARTS)[number];
+
+/** A page begins `skip` rows after the first row that has this sort key, in this one of the `PARTS`. */
 interface Place {
   part: number;
   key: string;
@@ -26,6 +32,7 @@ const START: Place = { part: 0, key: '', skip: 0 };
 
 const cursorOf = ({ skip, part, key }: Place): string => `${skip}.${part}.${Buffer.from(key).toString('base64url')}`;
 
+/** A plain number is an offset from the first release. */
 const place: Check<Place> = (value, path) => {
   const [, skip, part = '0', encoded = ''] = /^(-?\d{1,16})(?:\.([012])\.([\w-]*))?$/.exec(string(value, path)) ?? [];
   const key = Buffer.from(encoded, 'base64url').toString();
@@ -37,6 +44,7 @@ export const collisionsOptions = options({ cursor: place, limit: pageLimit });
 
 interface CollisionRow {
   part: number;
+  sort_key: string;
   key: string;
   content: string;
   name: string;
@@ -54,34 +62,41 @@ function isHiddenBy(root: number): Sql {
 }
 
 /**
- * The first key that lies more than `length` rows after `from` for some merged user. No index holds a whole group's keys
- * in order, so they are sorted one such stretch at a time.
+ * No index holds a whole group's rows in order, so a page sorts one range of keys at a time. Returns the end of the range
+ * that begins at `from`: no merged user has many more than `length` rows in it. Null means that it is the last.
  */
-function* endOfStretch(root: number, table: string, from: string, length: number): Query<string | null> {
+function* endOfRange(root: number, part: Part, from: string, length: number): Query<string | null> {
+  const [table, column] = [raw(part.table), raw(part.sortedBy)];
   const { key } = yield* only<{ key: string | null }>`
-    select min((select key from ${raw(table)} where owner = u.id and key > ${from} order by key limit 1 offset ${length})) as key
+    select min((
+      select ${column} from ${table} where owner = u.id and ${column} > ${from} order by 1 limit 1 offset ${length})) as key
     from users u where u.merged_into = ${root}`;
   return key;
 }
 
-/** The first `count` rows at or after `start`, whose `skip` is left to the caller. */
-function* rowsFrom(root: number, start: Place, count: number): Query<CollisionRow[]> {
-  let rows: CollisionRow[] = [];
-  for (const [part, { kind, table, content, isKeyed }] of PARTS.entries()) {
-    const isCurrent = (row: string): Sql => (kind === 'memory' ? raw(`and ${row}.current = 1`) : nothing);
-    let from: string | null = part === start.part ? start.key : '';
-    while (part >= start.part && from !== null && rows.length < count) {
-      const end: string | null = isKeyed ? yield* endOfStretch(root, table, from, Math.max(count, DEFAULT_PAGE)) : null;
-      const keys = isKeyed
-        ? sql`h.key >= ${from} ${end === null ? nothing : sql`and h.key < ${end}`}`
-        : sql`h.key is null`;
-      const stretch = yield* all<Omit<CollisionRow, 'part'>>`
-        select coalesce(h.key, '') as key, h.${raw(content)} as content, u.name as name
-        from users u join ${raw(table)} h on h.owner = u.id
-        where u.merged_into = ${root} and ${keys} ${isCurrent('h')} and (h.masked_by is not null
-          or exists (select 1 from ${raw(table)} w where ${isHiddenBy(root)} ${isCurrent('w')}))
-        order by h.key, u.name ${isKeyed ? nothing : sql`, h.id`} limit ${count - rows.length}`;
-      rows = rows.concat(stretch.map((row) => ({ ...row, part })));
+function rowsIn(root: number, part: Part, from: string, end: string | null, limit: number) {
+  const [table, column] = [raw(part.table), raw(`h.${part.sortedBy}`)];
+  const isCurrent = part.kind === 'memory' ? sql`and w.current = 1` : nothing;
+  return all<Omit<CollisionRow, 'part'>>`
+    select ${column} as sort_key, coalesce(h.key, '') as key, h.${raw(part.content)} as content, u.name as name
+    from users u join ${table} h on h.owner = u.id
+    where u.merged_into = ${root} and ${raw(part.has)}
+      and ${column} >= ${from} ${end === null ? nothing : sql`and ${column} < ${end}`}
+      and (h.masked_by is not null or exists (select 1 from ${table} w where ${isHiddenBy(root)} ${isCurrent}))
+    order by ${column}, u.name limit ${limit}`;
+}
+
+/** The rows that `start` skips, without their content, and then a page and one more row. */
+function* rowsFrom(root: number, start: Place, limit: number): Query<CollisionRow[]> {
+  const rows: CollisionRow[] = [];
+  const count = start.skip + limit + 1;
+  for (const [index, part] of PARTS.entries()) {
+    let from: string | null = index === start.part ? start.key : '';
+    while (index >= start.part && from !== null && rows.length < count) {
+      const end: string | null = yield* endOfRange(root, part, from, Math.max(limit, DEFAULT_PAGE));
+      for (const row of yield* rowsIn(root, part, from, end, count - rows.length)) {
+        rows.push({ ...row, part: index, content: rows.length < start.skip ? '' : row.content });
+      }
       from = end;
     }
   }
@@ -92,14 +107,11 @@ export function* listCollisions(ref: UserRef, given: ReturnType<typeof collision
   const { cursor: start = START, limit = DEFAULT_PAGE } = given;
   const user = yield* findUser(ref);
   if (!user) return { items: [] };
+  const rows = yield* rowsFrom(user.root, start, limit);
   const end = start.skip + limit;
-  const rows = yield* rowsFrom(user.root, start, end + 1);
   const items = rows.slice(start.skip, end).map(toCollision);
   const next = rows[end];
   if (!next) return { items };
-  const { part, key } = next;
-  return {
-    items,
-    next: cursorOf({ part, key, skip: end - rows.findIndex((row) => row.part === part && row.key === key) }),
-  };
+  const first = rows.findIndex((row) => row.part === next.part && row.sort_key === next.sort_key);
+  return { items, next: cursorOf({ part: next.part, key: next.sort_key, skip: end - first }) };
 }

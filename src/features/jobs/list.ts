@@ -5,7 +5,7 @@ import { cursor, DEFAULT_PAGE, pageLimit } from '../../base/page.js';
 import { all, nothing, type Query, sql } from '../../storage/db/query.js';
 import type { AppRef } from '../../storage/runtime.js';
 
-/** The cursor is how many jobs to skip, and the time from which they are counted. Without one, that is the beginning. */
+/** A cursor is `skip_createdAt`: so many jobs after that time. The first release's plain offset counts from the start. */
 export const jobsOptions = options({ cursor: cursor(1, 2), limit: pageLimit, failed: boolean });
 
 interface JobRow {

@@ -8,6 +8,7 @@ import { deleteMemories } from './forget.js';
 
 type Status = Pick<MemoryRow, 'id' | 'current'>;
 
+/** The statuses of `memories` and of their rivals under the same keys. The plus keeps SQLite from an index on the owner. */
 function statusOf(owner: number, memories: number[]): Query<Status[]> {
   return all<Status>`
     select id, current from memories where id in (

@@ -20,10 +20,10 @@ function* madeFrom(root: number, name: string): Query<number[]> {
 }
 
 /**
- * The lowest id down to which no member of the group has more than a page of memories, or 0. No index holds a whole
- * group's memories in order, so they are sorted one such stretch at a time.
+ * No index holds a whole group's memories in order, so a page sorts one range of ids at a time. Returns the end of the
+ * range that begins at `below`: no member has more than `limit + 1` memories in it. 0 means that it is the last.
  */
-function* endOfStretch(root: number, below: number, limit: number): Query<number> {
+function* endOfRange(root: number, below: number, limit: number): Query<number> {
   const { id } = yield* only<{ id: number | null }>`
     select max((
       select id from memories where owner = u.id and current = 1 and id < ${below}
@@ -40,11 +40,11 @@ export function* listMemories(ref: UserRef, given: ReturnType<typeof listOptions
   const ofSession = session === undefined ? nothing : sql`and id ${among(yield* madeFrom(root, session))}`;
   const rows: MemoryRow[] = [];
   for (let below = last; below > 0 && rows.length <= limit; ) {
-    const end = session === undefined ? yield* endOfStretch(root, below, Math.max(limit, DEFAULT_PAGE)) : 0;
-    const stretch = yield* all<MemoryRow>`
+    const end = session === undefined ? yield* endOfRange(root, below, Math.max(limit, DEFAULT_PAGE)) : 0;
+    const inRange = yield* all<MemoryRow>`
       select * from memories where ${isShown(root)} ${ofSession} and id < ${below} and id >= ${end}
       order by id desc limit ${limit + 1 - rows.length}`;
-    rows.push(...stretch);
+    rows.push(...inRange);
     below = end;
   }
   return pageOf(rows, limit, yield* describeMemories(rows), (row) => [row.id]);

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { invalid, messageOf, TurnkeepError } from '../../base/errors.js';
 import { LIMITS, tooLarge } from '../../base/limits.js';
-import { pace, paced, type Steps } from '../../base/pace.js';
+import { atOnce, pace, paced, type Steps } from '../../base/pace.js';
 import { ENVELOPE, JSON_TYPE, MAX_DEPTH, unpack } from '../protocol/envelope.js';
 import { linesOf } from '../protocol/lines.js';
 import { Refusal } from './problem.js';
@@ -76,15 +76,22 @@ function scanTo(text: string, end: number, scan: { index: number; depth: number;
   Object.assign(scan, { index, depth, inString });
 }
 
-/** Parsing cannot be broken up, so other requests are let in before and after it. */
-async function parse(text: string, path: string): Promise<unknown> {
-  await paced(checkingDepth(text, path));
-  let json: unknown;
+function parseJson(text: string, path: string): unknown {
   try {
-    json = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     throw invalid(path, `is not JSON: ${messageOf(error)}`);
   }
+}
+
+/** Parsing cannot be broken up, so for a long text other requests are let in before and after it. */
+async function parse(text: string, path: string): Promise<unknown> {
+  if (text.length <= CHARACTERS_PER_STEP) {
+    atOnce(checkingDepth(text, path));
+    return parseJson(text, path);
+  }
+  await paced(checkingDepth(text, path));
+  const json = parseJson(text, path);
   await pace();
   return json;
 }
@@ -106,6 +113,7 @@ export async function readLines(request: Upload, limit: number): Promise<unknown
   const records: unknown[] = [];
   for await (const line of linesOf(textOf(request, limit))) {
     records.push(await parse(line, `records[${records.length}]`));
+    await pace();
   }
   return records;
 }

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { Keep } from '../../api/handles.js';
 import { TurnkeepError } from '../../base/errors.js';
-import { pace } from '../../base/pace.js';
+import { takeTurns } from '../../base/pace.js';
 import { ENVELOPE, pack, packPlain } from '../protocol/envelope.js';
 import { fromSegment } from '../protocol/segment.js';
 import { authenticate, authorize, callerOf } from './admission.js';
@@ -127,7 +127,7 @@ export async function dispatch(parts: Parts, route: Route, { req, env, var: { tr
     const run = await route.prepare(call, { query, body });
     untouched = false;
     const result = await run();
-    await pace();
+    await takeTurns();
     const response = respond(result, req.header('Accept'), headers, env);
     // Hono answers HEAD by throwing away the body of a GET, which would leave a stream open.
     if (req.method === 'HEAD') await response.body?.cancel();

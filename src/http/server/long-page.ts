@@ -27,6 +27,7 @@ export async function longPage<T>(
   const read: ReadPart<T> = async (cursor, limit) => {
     const paging = { cursor, limit, [IN_PARTS]: true };
     const page = await list(paging);
+    await pace();
     return { ...page, items: shown(page.items), count: page.items.length };
   };
   const first = await read(query.cursor, query.limit);
@@ -51,7 +52,6 @@ async function* textsOf<T>(
   do {
     const part = first ?? (await read(cursor, left));
     first = undefined;
-    await pace();
     const text = isEnvelope ? extras.take(part, cursor, sent) : packPlain(part.items).text;
     if (part.items.length > 0) yield `${sent > 0 ? ',' : ''}${text.slice(1, -1)}`;
     sent += part.items.length;
