@@ -1,6 +1,8 @@
 import { fromBase64, toBase64 } from './base64.js';
 import { invalid } from './errors.js';
 import { LIMITS, tooLarge } from './limits.js';
+import { PIECE, parsing } from './long-json.js';
+import type { Steps } from './pace.js';
 
 type Key = string | number;
 
@@ -130,6 +132,14 @@ export function encode(value: unknown, path: string): string {
 export function decode<T = unknown>(text: string): T {
   if (text[0] !== '~') return JSON.parse(text);
   const [json, extras] = JSON.parse(text.slice(1)) as [unknown, Extra[]];
+  return unsplit(json, extras) as T;
+}
+
+/** `decode` in steps, for a value that may be large. */
+export function* decoding<T = unknown>(text: string): Steps<T> {
+  if (text.length <= PIECE) return decode<T>(text);
+  if (text[0] !== '~') return (yield* parsing(text)) as T;
+  const [json, extras] = (yield* parsing(text.slice(1))) as [unknown, Extra[]];
   return unsplit(json, extras) as T;
 }
 

@@ -53,8 +53,7 @@ export function atOnce<T>(steps: Steps<T>): T {
 }
 
 export async function paced<T>(steps: Steps<T>): Promise<T> {
-  for (;;) {
-    await pace();
+  for (beginSlice(); ; await pace()) {
     const step = steps.next();
     if (step.done) return step.value;
   }

@@ -1,5 +1,6 @@
 import type { Event } from '../api/log.js';
-import { decode } from '../base/codec.js';
+import { decode, decoding } from '../base/codec.js';
+import type { Steps } from '../base/pace.js';
 import { type Branch, pathOf, TRUNK } from './branch.js';
 import { mayTakeLong, type Query } from './db/query.js';
 
@@ -38,6 +39,14 @@ export function toEvent<M>(
   if (row.pin === Pin.byCaller) event.pin = true;
   if (row.erased) event.erased = true;
   return event;
+}
+
+/** `toEvent` in steps, for an event that may be large. */
+export function* decodingEvent<M>(row: EventRow): Steps<Event<M>> {
+  const { seq, at, ...rest } = toEvent<M>({ ...row, message: null, meta: null });
+  const message = row.message !== null && { message: yield* decoding<M>(row.message) };
+  const meta = row.meta !== null && { meta: yield* decoding(row.meta) };
+  return { seq, at, ...message, ...meta, ...rest };
 }
 
 export const PAGE_BYTES = 8 * 1024 * 1024;

@@ -1,9 +1,10 @@
 import type { ExportRecord } from '../../api/archive.js';
+import { paced } from '../../base/pace.js';
 import type { Database } from '../../storage/db/database.js';
 import type { Query } from '../../storage/db/query.js';
 import type { SessionKey } from '../../storage/runtime.js';
 import { sessionShape } from './records/log.js';
-import { type Row, type Shape, toRecord } from './records/shape.js';
+import { makingRecord, type Row, type Shape, toRecord } from './records/shape.js';
 import { pageAfter, weightOf } from './rows.js';
 import { assertNotErased, assertNotRewound, eventParts, fragileParts, type Part, readSnapshot } from './snapshot.js';
 
@@ -41,8 +42,8 @@ export async function* sessionRecords(db: Database, key: SessionKey): AsyncGener
     const fixed = yield* readSnapshot(key);
     return [fixed, yield* readOn({ parts: fragileParts(fixed) }, FRAGILE_BYTES)] as const;
   });
-  function* records(): Generator<ExportRecord> {
-    for (const [shape, row] of progress.rows.splice(0)) yield toRecord(shape, row, snapshot.session.name);
+  async function* records(): AsyncGenerator<ExportRecord> {
+    for (const [shape, row] of progress.rows.splice(0)) yield paced(makingRecord(shape, row, snapshot.session.name));
   }
 
   yield toRecord(sessionShape, snapshot.session);

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
 import { anything, arrayOf, boolean, id, integer, options, record } from '../../base/check.js';
-import { decode, encodeOptional } from '../../base/codec.js';
+import { decode, decoding, encodeOptional } from '../../base/codec.js';
 import { invalid } from '../../base/errors.js';
 import { LIMITS, tooLarge } from '../../base/limits.js';
 import { atOnce, paced, type Steps } from '../../base/pace.js';
@@ -84,8 +84,7 @@ export function bytesOf({ message, meta }: Pick<EncodedEntry, 'message' | 'meta'
 /** Counts a message's tokens and bytes. The counts are stored with it, so that contexts need not count again. */
 export function* measuring(format: MessageFormat, stored: string | null): Steps<Measures> {
   if (stored === null) return { tokens: 0, signed_tokens: 0, bytes: 0 };
-  const message = decode(stored);
-  yield;
+  const message = yield* decoding(stored);
   const tokens = yield* countingMessage(format, message);
   const unsigned = format.outline(message).role === 'assistant' ? format.withoutReasoning(message) : message;
   const rest = unsigned === message ? tokens : unsigned === undefined ? 0 : yield* countingMessage(format, unsigned);

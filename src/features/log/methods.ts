@@ -63,10 +63,7 @@ export function logMethods<M>(ref: SessionRef): SessionLog<M> {
       return write(ref, encodeMessages(format, messages, { author, branch, at, pin }), rest);
     },
     sync: (entries, given) => sync(ref, entries, given),
-    async events(given) {
-      const checked = eventsOptions(given, 'options');
-      return db.read(() => listEvents<M>(ref, checked));
-    },
+    events: async (given) => listEvents<M>(ref, eventsOptions(given, 'options')),
     info: () => db.read(() => readInfo(ref)),
     update: (changes) => updateSession(ref, changes),
     async rewind(seq, given) {

@@ -72,8 +72,10 @@ export function* listVersions<M>(
   return pageOf(rows, limit, toVersion, (row) => [row.seq]);
 }
 
+export type Marked = Pick<Event<unknown>, 'seq' | 'versions' | 'rewound'>;
+
 /** Sets `versions` on those of these consecutive live events that have alternatives, and `rewound` on the log's last. */
-export function* markVersions(session: SessionKey, events: Event<unknown>[]): Query<void> {
+export function* markVersions(session: SessionKey, events: Marked[]): Query<void> {
   const inOrder = events.toSorted((a, b) => a.seq - b.seq);
   const [first] = inOrder;
   if (!first) return;

@@ -10,11 +10,12 @@ function isIdentifier(word: string): boolean {
 
 /**
  * Finds the words that a paraphrase would ruin: codes, hashes, paths, addresses, file names, dates, measures and long
- * numbers. Each is returned once, in order of appearance.
+ * numbers. Each is returned once, in order of appearance, until there are `most`.
  */
-export function identifiersIn(text: string): string[] {
+export function identifiersIn(text: string, most = Number.POSITIVE_INFINITY): string[] {
   const found = new Set<string>();
   for (const [match] of text.matchAll(WORD)) {
+    if (found.size >= most) break;
     if (match.length > 2 * MAX_LENGTH) continue;
     const word = match.replace(/[./-]+$/, '').replace(/^\/\//, '');
     if (isIdentifier(word)) found.add(word);

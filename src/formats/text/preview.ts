@@ -22,8 +22,10 @@ function excerpt(text: string, length: number, seq: number | undefined, wordsIn 
     Math.min(text.length - Math.floor(kept * 0.1), SCANNED_CHARACTERS),
   );
   let mentions = '';
-  for (const word of wordsIn(unescaped(middle))) {
-    if (mentions.length + word.length < kept * 0.35) mentions += ` ${word}`;
+  const room = kept * 0.35;
+  // A word has at least five characters, so this is several times as many as fit.
+  for (const word of wordsIn(unescaped(middle), room)) {
+    if (mentions.length + word.length < room) mentions += ` ${word}`;
   }
   const rest = kept - mentions.length;
   const start = text.slice(0, Math.floor(rest * 0.75));

@@ -1,17 +1,14 @@
 import type { Readable } from 'node:stream';
 import { invalid, messageOf, TurnkeepError } from '../../base/errors.js';
 import { LIMITS, tooLarge } from '../../base/limits.js';
-import { atOnce, pace, paced, type Steps } from '../../base/pace.js';
+import { parsing, TooDeep } from '../../base/long-json.js';
+import { pace, paced } from '../../base/pace.js';
 import { ENVELOPE, JSON_TYPE, MAX_DEPTH, unpack } from '../protocol/envelope.js';
 import { linesOf } from '../protocol/lines.js';
 import { Refusal } from './problem.js';
 
 /** `curl -d` labels whatever it sends as a form. */
 const READ_AS_JSON = ['', JSON_TYPE, 'application/x-www-form-urlencoded', 'text/plain'];
-const [QUOTE, BACKSLASH, OPEN, CLOSE] = [0x22, 0x5c, 0x7b, 0x7d];
-/** With this bit set, a square bracket reads as a brace. */
-const BRACE = 0x20;
-const CHARACTERS_PER_STEP = 256 * 1024;
 
 /** What is read of a request. */
 export interface Upload {
@@ -52,48 +49,13 @@ async function* textOf(request: Upload, limit: number): AsyncGenerator<string> {
   }
 }
 
-/** Refuses deep nesting before parsing, because `JSON.parse` takes seconds on megabytes of brackets. */
-function* checkingDepth(text: string, path: string): Steps<void> {
-  const scan = { index: 0, depth: 0, inString: false };
-  for (;;) {
-    scanTo(text, Math.min(text.length, scan.index + CHARACTERS_PER_STEP), scan);
-    if (scan.depth > MAX_DEPTH) throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
-    if (scan.index >= text.length) return;
-    yield;
-  }
-}
-
-/** Moves `scan` on to `end`, or to the first bracket that is too deep. */
-function scanTo(text: string, end: number, scan: { index: number; depth: number; inString: boolean }): void {
-  let { index, depth, inString } = scan;
-  for (; index < end && depth <= MAX_DEPTH; index++) {
-    const code = text.charCodeAt(index);
-    if (code === QUOTE) inString = !inString;
-    else if (inString) index += code === BACKSLASH ? 1 : 0;
-    else if ((code | BRACE) === CLOSE) depth--;
-    else if ((code | BRACE) === OPEN) depth++;
-  }
-  Object.assign(scan, { index, depth, inString });
-}
-
-function parseJson(text: string, path: string): unknown {
+async function parse(text: string, path: string): Promise<unknown> {
   try {
-    return JSON.parse(text);
+    return await paced(parsing(text, MAX_DEPTH));
   } catch (error) {
+    if (error instanceof TooDeep) throw tooLarge(path, LIMITS.nesting + 1, LIMITS.nesting, 'or more levels');
     throw invalid(path, `is not JSON: ${messageOf(error)}`);
   }
-}
-
-/** Parsing cannot be broken up, so for a long text other requests are let in before and after it. */
-async function parse(text: string, path: string): Promise<unknown> {
-  if (text.length <= CHARACTERS_PER_STEP) {
-    atOnce(checkingDepth(text, path));
-    return parseJson(text, path);
-  }
-  await paced(checkingDepth(text, path));
-  const json = parseJson(text, path);
-  await pace();
-  return json;
 }
 
 /** An empty body is an empty object. */

@@ -1,5 +1,5 @@
 import { id, integer, oneOf, text } from '../../../base/check.js';
-import { decode } from '../../../base/codec.js';
+import { decoding } from '../../../base/codec.js';
 import { invalid } from '../../../base/errors.js';
 import { LIMITS } from '../../../base/limits.js';
 import type { Steps } from '../../../base/pace.js';
@@ -79,15 +79,13 @@ export const eventShape: Shape = {
 export function* completeEvent(format: MessageFormat, row: Row, path: string): Steps<Row> {
   const stored = row.message === null ? null : String(row.message);
   if (stored !== null) {
-    const message = decode(stored);
-    yield;
+    const message = yield* decoding(stored);
     format.validate(message, `${path}.message`);
     if (row.pin === Pin.leading && format.outline(message).role !== 'system') {
       throw invalid(`${path}.pin`, 'can be "leading" only on a system message');
     }
   } else if (row.meta === null && !row.erased) throw invalid(path, 'must have a message, meta or both');
   else if (row.pin !== Pin.none) throw invalid(`${path}.pin`, 'needs a message to pin');
-  yield;
   return { ...row, written_at: row.written_at || (row.seq ?? null), ...(yield* measuring(format, stored)) };
 }
 

@@ -1,7 +1,8 @@
 import type { ExportRecord } from '../../../api/archive.js';
 import { anything, arrayOf, boolean, type Check, expected, integer, options, string } from '../../../base/check.js';
-import { decode, type Extra, encode, isPlainJson, split, unsplit } from '../../../base/codec.js';
+import { decoding, type Extra, encode, isPlainJson, split, unsplit } from '../../../base/codec.js';
 import { invalid, messageOf } from '../../../base/errors.js';
+import { atOnce, type Steps } from '../../../base/pace.js';
 import type { Value } from '../../../storage/db/query.js';
 
 export type Row = Record<string, Value>;
@@ -11,7 +12,8 @@ export interface Field {
   column: string;
   /** The stored value for which the field is left out. Without one, the field is required. */
   absent?: Value | undefined;
-  show(stored: Value): unknown;
+  /** Without it, the column holds a value as the codec encodes it. */
+  show?(stored: Value): unknown;
   store: Check<Value>;
 }
 
@@ -34,7 +36,7 @@ export function flag(column: string): Field {
 
 /** A column that holds a value as the codec encodes it. */
 export function coded(column: string, check: Check<unknown> = anything, absent?: null): Field {
-  return { column, absent, show: (stored) => decode(String(stored)), store: (v, path) => encode(check(v, path), path) };
+  return { column, absent, store: (v, path) => encode(check(v, path), path) };
 }
 
 /** An object with all the `required` fields, any of the `optional` ones, and no others. */
@@ -48,13 +50,22 @@ export function object(required: Record<string, Check<unknown>>, optional = {}):
   };
 }
 
-export function toRecord({ type, fields }: Shape, row: Row, session?: string): ExportRecord {
+/** The value of a field whose column holds `stored`. */
+export function* showing({ show }: Field, stored: Value): Steps<unknown> {
+  return show ? show(stored) : yield* decoding(String(stored));
+}
+
+export function toRecord(shape: Shape, row: Row, session?: string): ExportRecord {
+  return atOnce(makingRecord(shape, row, session));
+}
+
+export function* makingRecord({ type, fields }: Shape, row: Row, session?: string): Steps<ExportRecord> {
   const record: Record<string, unknown> = session === undefined ? {} : { session };
   const extras: Extra[] = [];
-  for (const [name, { column, absent, show }] of Object.entries(fields)) {
-    const stored = row[column] ?? null;
-    if (stored === absent) continue;
-    const value = show(stored);
+  for (const [name, field] of Object.entries(fields)) {
+    const stored = row[field.column] ?? null;
+    if (stored === field.absent) continue;
+    const value = yield* showing(field, stored);
     // `split` copies, which takes seconds for millions of small objects.
     const parts = isPlainJson(value) ? { json: value, extras: [] } : split(value, name);
     record[name] = parts.json;

@@ -1,5 +1,5 @@
 import type { Guarantee } from '../../../api/archive.js';
-import { decode } from '../../../base/codec.js';
+import { decoding } from '../../../base/codec.js';
 import { messageOf, TurnkeepError } from '../../../base/errors.js';
 import { paced, type Steps } from '../../../base/pace.js';
 import { formatOf } from '../../../formats/index.js';
@@ -9,7 +9,7 @@ import { inSession, type SessionRow } from '../../../storage/sessions.js';
 import { epochShape, promptShape, summaryShape } from '../records/compaction.js';
 import { eventShape, stateShape, taskShape } from '../records/log.js';
 import { storedRecalled } from '../records/recall.js';
-import { coded, type Row, type Shape } from '../records/shape.js';
+import { coded, type Row, type Shape, showing } from '../records/shape.js';
 import { pageAfter, pages } from '../rows.js';
 import type { Fault } from './structure.js';
 
@@ -40,20 +40,14 @@ function* attempt(guarantee: Guarantee, what: string, check: Steps<void>): Steps
 }
 
 function* checkingColumns({ fields }: Shape, row: Row): Steps<void> {
-  for (const [field, { column, absent, show, store }] of Object.entries(fields)) {
-    const stored = row[column] ?? null;
-    if (stored === absent) continue;
-    const value = show(stored);
-    if (typeof value === 'object') yield;
-    store(value, field);
+  for (const [name, field] of Object.entries(fields)) {
+    const stored = row[field.column] ?? null;
+    if (stored !== field.absent) field.store(yield* showing(field, stored), name);
   }
 }
 
 function* checkingMessage({ format }: SessionRow, stored: string): Steps<void> {
-  yield;
-  const message = decode(stored);
-  yield;
-  formatOf(format).validate(message, 'message');
+  formatOf(format).validate(yield* decoding(stored), 'message');
 }
 
 /** Whether every column holds what a restore would accept. */
