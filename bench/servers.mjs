@@ -31,11 +31,11 @@ export async function withServers({ postgres, count = 1, args = [], flags = [] }
 
   const command = [...flags, CLI, 'serve', '--db', db, '--port', '0', '--json', '--log-level', 'error', ...args];
   // The environment is left out, so that no configured model is called.
-  const start = () => spawn(process.execPath, command, { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
+  const start = () => spawn(process.execPath, command, { env: {}, stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
   const servers = Array.from({ length: count }, start);
   const ended = Promise.all(servers.map((server) => once(server, 'exit')));
   try {
-    return await use({ db, key, folder, urls: await Promise.all(servers.map(urlOf)) });
+    return await use({ db, key, folder, servers, urls: await Promise.all(servers.map(urlOf)) });
   } finally {
     for (const server of servers) server.kill();
     await ended;

@@ -25,7 +25,14 @@ const say = (content) => ({ role: 'user', content });
 const sentence = (n) =>
   `Order ord_${n} of ${n % 977} items left the depot in week ${n % 52}, and is still on its way. `;
 
-await withServers({ postgres: values.postgres, flags: ['--max-old-space-size=512'] }, async ({ key, urls: [url] }) => {
+async function ask(child, message) {
+  child.send(message);
+  return (await once(child, 'message'))[0];
+}
+
+const flags = ['--max-old-space-size=512', '--import', import.meta.resolve('./probes/longest-hold.mjs')];
+
+await withServers({ postgres: values.postgres, flags }, async ({ key, servers: [server], urls: [url] }) => {
   async function send(method, path, body, expected = 200) {
     const response = await fetch(`${url}/v1${path}`, { method, body, headers: { Authorization: `Bearer ${key}` } });
     const bytes = Buffer.from(await response.arrayBuffer());
@@ -70,10 +77,27 @@ await withServers({ postgres: values.postgres, flags: ['--max-old-space-size=512
       await (await appending('indexed', { messages: [say(chinese(MIB))] }))();
       return () => send('POST', '/users/heavy/search', '{"query":"depot"}').then(drain);
     },
+    'Find a word in a message of 7 MB, and take its context': async () => {
+      const text = Array.from({ length: 85_000 }, (_, n) => sentence(n)).join('');
+      await (await appending('prose', { messages: [say(text)] }))();
+      await drain();
+      const search = JSON.stringify({ query: 'depot', session: 'prose' });
+      return () =>
+        send('POST', '/users/heavy/search', search).then(() => send('POST', `${sessions}/prose/context`, '{}'));
+    },
     'Append a meta of 2.3 million objects': () => appending('meta', { entries: [{ meta: Array(2.3e6).fill({}) }] }),
+    'Verify a store that has that meta': async () => () => send('POST', '/verify', '{}'),
+    'Append a meta of 500,000 keys': () => {
+      const meta = Object.fromEntries(Array.from({ length: 5e5 }, (_, n) => [`k${n}`, 0]));
+      return appending('meta', { entries: [{ meta }] });
+    },
     'Send 2 million empty entries': () => appending('refused', { entries: Array(2e6).fill({}) }, 413),
     'Export a long session': onLong(() => send('GET', `${sessions}/long/export`)),
-    Verify: onLong(() => send('POST', '/verify', '{}')),
+    'Verify it': async () => {
+      await create('meta');
+      await send('DELETE', `${sessions}/meta`, undefined, 204);
+      return onLong(() => send('POST', '/verify', '{}'))();
+    },
     'Fork it': onLong(() => send('POST', `${sessions}/long/fork`, '{"id":"copy"}')),
     'Restore it': onLong(() => send('POST', '/users/other/restore', exported)),
     'Erase it': onLong(() => send('DELETE', `${sessions}/long`, undefined, 204)),
@@ -87,13 +111,9 @@ await withServers({ postgres: values.postgres, flags: ['--max-old-space-size=512
 
   // The light user has a process of its own, so that the heavy user's JSON does not delay its clock.
   const light = fork(new URL('probes/light-user.mjs', import.meta.url), [url, key]);
-  async function ask(message) {
-    light.send(message);
-    return (await once(light, 'message'))[0];
-  }
   await once(light, 'message');
   console.log(
-    '| The heavy user | Takes, s | Read p99, ms | Longest read, ms | Append p99, ms | Against idle: read, append |',
+    '| The heavy user | Takes, s | Longest hold, ms | Read p99, ms | Append p99, ms | Against idle: read, append |',
   );
   console.log('|---|--:|--:|--:|--:|--:|');
   let idle;
@@ -102,15 +122,16 @@ await withServers({ postgres: values.postgres, flags: ['--max-old-space-size=512
       if (idle && !name.includes(values.only)) continue;
       await drain();
       const work = await prepare();
-      await ask('start');
+      await Promise.all([ask(server, 'reset'), ask(light, 'start')]);
       const began = performance.now();
       await work();
       const seconds = (performance.now() - began) / 1000;
-      const { reads, appends } = await ask('stop');
+      const { reads, appends } = await ask(light, 'stop');
+      const held = await ask(server, 'report');
       const p99 = [percentile(reads, 99), percentile(appends, 99)];
       idle ??= p99;
       const ratios = p99.map((ms, index) => (ms / idle[index]).toFixed(0)).join(', ');
-      const times = [p99[0], Math.max(...reads), p99[1]].map((ms) => ms.toFixed(0));
+      const times = [held, ...p99].map((ms) => ms.toFixed(0));
       console.log(`| ${[name, seconds.toFixed(1), ...times, ratios].join(' | ')} |`);
     }
   } finally {
