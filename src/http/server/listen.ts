@@ -3,6 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { id, integer, options, timeout } from '../../base/check.js';
 import { messageOf, TurnkeepError } from '../../base/errors.js';
+import { answerUnparsed, MAX_HEADER_BYTES } from './unparsed.js';
 
 export interface ListenOptions {
   /** 127.0.0.1 by default. */
@@ -20,8 +21,7 @@ export interface Server {
 }
 
 const HTTP_OPTIONS = {
-  // Three ids of the greatest length, percent-encoded, and a token that holds two.
-  maxHeaderSize: 64 * 1024,
+  maxHeaderSize: MAX_HEADER_BYTES,
   headersTimeout: 20_000,
   requestTimeout: 120_000,
   // Longer than the usual 60 s of load balancers, so that the balancer closes an idle connection first.
@@ -39,6 +39,7 @@ export async function listen(
 ): Promise<Server> {
   const { host = '127.0.0.1', port = defaultPort, grace = 30_000 } = listenOptions(given, 'options');
   const server = createServer(HTTP_OPTIONS, listener).listen({ host, port, backlog: 4096 });
+  answerUnparsed(server);
   await once(server, 'listening').catch((cause) => {
     const message = `Cannot listen on ${host}, port ${port}: ${messageOf(cause)}`;
     throw new TurnkeepError('UNAVAILABLE', message, undefined, { cause });
