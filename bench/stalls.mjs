@@ -51,6 +51,10 @@ await withServers({ postgres: values.postgres, flags }, async ({ key, servers: [
     return () => append(id, text, status);
   }
 
+  const appendingObjects = () => appending('meta', { entries: [{ meta: Array(2.3e6).fill({}) }] });
+  const eraseMeta = () => create('meta').then(() => send('DELETE', `${sessions}/meta`, undefined, 204));
+  const verify = () => send('POST', '/verify', '{}');
+
   let exported;
   let filled;
   async function fill() {
@@ -85,19 +89,19 @@ await withServers({ postgres: values.postgres, flags }, async ({ key, servers: [
       return () =>
         send('POST', '/users/heavy/search', search).then(() => send('POST', `${sessions}/prose/context`, '{}'));
     },
-    'Append a meta of 2.3 million objects': () => appending('meta', { entries: [{ meta: Array(2.3e6).fill({}) }] }),
-    'Verify a store that has that meta': async () => () => send('POST', '/verify', '{}'),
+    'Append a meta of 2.3 million objects': appendingObjects,
+    'Verify a store that has that meta': async () => {
+      await eraseMeta();
+      await (await appendingObjects())();
+      return verify;
+    },
     'Append a meta of 500,000 keys': () => {
       const meta = Object.fromEntries(Array.from({ length: 5e5 }, (_, n) => [`k${n}`, 0]));
       return appending('meta', { entries: [{ meta }] });
     },
     'Send 2 million empty entries': () => appending('refused', { entries: Array(2e6).fill({}) }, 413),
     'Export a long session': onLong(() => send('GET', `${sessions}/long/export`)),
-    'Verify it': async () => {
-      await create('meta');
-      await send('DELETE', `${sessions}/meta`, undefined, 204);
-      return onLong(() => send('POST', '/verify', '{}'))();
-    },
+    'Verify it': () => eraseMeta().then(onLong(verify)),
     'Fork it': onLong(() => send('POST', `${sessions}/long/fork`, '{"id":"copy"}')),
     'Restore it': onLong(() => send('POST', '/users/other/restore', exported)),
     'Erase it': onLong(() => send('DELETE', `${sessions}/long`, undefined, 204)),

@@ -115,11 +115,14 @@ describe('SQLite, which has no statistics, finds rows by more than their owner',
     ['for retention', 'memories', (_, keep) => keep.applyRetention({ idleFor: 1 })],
     ["to keep an erased session's usage", 'model_usage', async (ada) => (await ada.session('chat')).erase()],
     ["to export a session's usage", 'model_usage', async (ada) => ada.restore((await ada.session('chat')).export())],
+    ["to seal an erased event's key", 'write_keys', async (ada) => (await ada.session('chat')).eraseEvent(1)],
     ['to list epochs', 'epochs', async (ada) => (await ada.session('chat')).epochs()],
   ])('%s', async (_, table, call) => {
     const steps = (await plansOf(call)).filter((step) => step.split(' ')[1] === table);
     expect(steps).not.toEqual([]);
-    expect(steps.filter((step) => /^SCAN|\(owner=\?( AND current=\?)?\)|epochs.*session=\?\)/.test(step))).toEqual([]);
+    expect(
+      steps.filter((step) => /^SCAN|\(owner=\?( AND current=\?)?\)|(epochs|write_keys).*session=\?\)/.test(step)),
+    ).toEqual([]);
   });
 });
 
